@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from . import criteria
-from .contracts import check
+from .contracts import checked_point
 from .estimate import Estimate
 from .expansion import Expansion
 from .influence import Influence, influence
 from .inputs import training_set
 from .labels import in_order
 from .objective import Objective, as_objective
-from .reliability import ReliabilityWarning, doubts, faults, is_quadratic
+from .reliability import ReliabilityWarning, doubts, faults
 from .report import Report
 from .signature import Signature
 from .smoothness import check_smooth
@@ -67,14 +67,11 @@ def assess(
     """
     if sigma2 is not None and not 0 <= sigma2 < np.inf:
         raise ValueError(f"sigma2 must be finite and not negative, not {sigma2!r}.")
-    objective, data = (
-        as_objective(objective),
-        training_set(in_order(X, theta), in_order(y, theta, "y"), groups, sample_weight),
-    )
+    data = training_set(in_order(X, theta), in_order(y, theta, "y"), groups, sample_weight)
     with np.errstate(all="ignore"):  # what is not finite is named by an error or a reason
-        expansion = Expansion(objective, theta := check(objective, theta, data), data)
-        check_smooth(objective, theta, data)
-        return warn_if_unreliable(report(expansion, influence(expansion), sigma2), warn)
+        e = Expansion(checked_point(objective := as_objective(objective), theta, data))
+        check_smooth(objective, e.theta, data)
+        return warn_if_unreliable(report(e, influence(e), sigma2), warn)
 
 
 def warn_if_unreliable(found: Report, warn: bool) -> Report:
@@ -87,8 +84,8 @@ def warn_if_unreliable(found: Report, warn: bool) -> Report:
 def report(e: Expansion, rows: Influence, sigma2: float | None = None) -> Report:
     """Gather the criteria for one training set."""
     failed = faults(e)
-    reasons = doubts(e.data, float(e.p_eff), rows.peak, rows.loo, e.singular.sum())
-    exact = bool(reasons and not failed and np.isfinite(rows.loo).all() and is_quadratic(e))
+    reasons = doubts(e.data, float(e.p_eff), rows.peak, rows.loo, int(e.singular))
+    exact = bool(reasons and not failed and np.isfinite(rows.loo).all() and e.quadratic)
     reasons += ["`loo` is exact for this model, and can be used."] * exact
     row_risk = criteria.nic(rows.loss, 0.0, rows.trace, e.data.t)
     risk_se, loo_se = Estimate.of(np.column_stack([row_risk, rows.loo]), e.data.group).se
@@ -117,5 +114,5 @@ def report(e: Expansion, rows: Influence, sigma2: float | None = None) -> Report
         converged=not failed,
         loo_reliable=exact or not (failed or reasons),
         reasons=(*failed, *reasons),
-        signature=Signature.of(e.objective, e.data, rows.held_out.shape[1]),
+        signature=Signature.of(e.point.objective, e.data, e.point.k),
     )

@@ -2,22 +2,23 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from . import chain
 from .assessment import report
+from .chain import Point
 from .data import Array, Data
 from .expansion import Expansion
-from .fitting import descend
+from .fitting import descend, starts
 from .folds import CROSS_VALIDATION, Fold, held_out
-from .influence import FULL_LEVERAGE, influence
+from .influence import FULL_LEVERAGE, Influence, influence
+from .models import hidden_units
 from .newton import minimise
 from .objective import Objective
 from .ranking import Entry
-from .reliability import MAX_LEVERAGE, crowded, is_quadratic
-from .report import Report
+from .reliability import crowded, doubted
 
 REFITS = "loo with refits"
 FEW = 5  # so many doubted rows or groups are refitted one by one, at the cost of five folds
@@ -25,11 +26,17 @@ FEW = 5  # so many doubted rows or groups are refitted one by one, at the cost o
 ROUGH = 100, 1e-5
 
 
-class Refit(NamedTuple):
-    """A fold that is yet to be fitted: from the full fit if `warm`, and otherwise afresh."""
+class Terms(NamedTuple):
+    """What all candidates share. The `folds` are the user's if they were `given`."""
 
-    fold: Fold
-    warm: bool = False
+    data: Data
+    folds: list[Fold]
+    given: bool
+    criterion: str
+    literal: bool
+    restarts: int | None
+    n_jobs: int | None
+    progress: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,94 +47,77 @@ class Candidate:
     objective: Objective
     theta0: Any
     rng: np.random.Generator
+    entry: Entry
     theta: Any = None
     report: Any = None
-    entry: Any = None
     rows: Any = None
     method: str = CROSS_VALIDATION
-    due: tuple[Refit, ...] = ()
+    due: tuple[tuple, ...] = ()  # folds, and for a single row or group whether to start warm
     tested: tuple[int, ...] = ()  # the rows that have been refitted
 
-    def fitted(
-        self, data: Data, restarts: int | None, criterion: str, rule: str, folds: list[Fold]
-    ) -> Self:
+    def fitted(self, terms: Terms) -> Self:
         """The candidate with its criterion, and a plan of refits if that is in doubt."""
+        data, tries = terms.data, self._starts(terms.data, terms.restarts)
         try:
-            e, _ = descend(self.objective, data, self.theta0, restarts, self.rng)
-            rows = influence(e)
+            rows = influence(e := descend(self.objective, data, tries)[0])
         except (ValueError, ArithmeticError) as error:
-            return replace(self, entry=Entry.failed(data.t, criterion, error))
-        found: Report = report(e, rows)
-        entry = Entry.of(found, criterion, rule)
+            return self.dismissed(str(error))
+        entry = Entry.of(found := report(e, rows), terms.criterion, terms.literal)
         candidate = replace(self, theta=e.theta, report=found, entry=entry)
-        if entry.reliable or rule == "literal" or not found.converged:
+        if terms.given and found.converged:
+            return replace(candidate, rows=np.full(data.t, np.nan), due=tuple(terms.folds))
+        if entry.reliable or terms.literal or not found.converged:
             return candidate
         if found.loo_reliable:
             return replace(candidate, entry=Entry.of(found, "loo"))
-        # Leaving a row out cannot lower its loss, so its training loss is the best it can hope for.
-        doubted, method, due = _plan(e, rows.peak, rows.loo, folds)
-        hoped = np.where(doubted, rows.loss, rows.loo)
-        return replace(candidate, rows=hoped, method=method, due=due)
+        return replace(candidate, **_plan(e, rows, terms.folds))
 
-    def advanced(self, data: Data) -> Self:
-        """The candidate after its next refit. After the last, its estimate is reliable."""
-        ((train, test), warm), *due = self.due
-        rest, rows = data.rows(train), self.rows.copy()
-        if self.method == REFITS:  # as in one step, the penalty on the summed loss stays the same
-            rest = replace(rest, weight=rest.weigh(np.full(rest.t, rest.t / data.t)))
+    def advanced(self, terms: Terms) -> Self:
+        """The candidate after its next refit, or all the user's. The last makes it reliable."""
+        n, rows = len(self.due) if terms.given else 1, self.rows.copy()
         try:
-            start = self.theta if warm else self._start(data)
-            if getattr(self.objective.model, "units", None):
-                theta = minimise(self.objective, start, rest, *ROUGH, 1e-3 if warm else 0.1)[0]
-            else:
-                theta = descend(self.objective, rest, start, 1, self.rng)[0].theta
-            rows[test] = self._losses(theta, data.rows(test))
+            at, losses = held_out(partial(self._refit, terms), self.due[:n])
         except (ValueError, ArithmeticError) as error:
             return self.dismissed(f"A refit failed: {error}")
-        entry = self.entry if due else self._settled(rows)
-        return replace(self, entry=entry, rows=rows, due=tuple(due), tested=(*self.tested, *test))
-
-    def validated(self, data: Data, restarts: int | None, folds: list[Fold]) -> Self:
-        """The candidate with its losses on the user's own folds."""
-
-        def refit(train: Data, test: Data) -> Array:
-            e, _ = descend(self.objective, train, self.theta0, restarts, self.rng, y=data.y)
-            return self._losses(e.theta, test)
-
-        try:
-            return replace(self, entry=self._settled(held_out(refit, data, folds)))
-        except (ValueError, ArithmeticError) as error:
-            return self.dismissed(f"A refit failed: {error}")
+        rows[at] = np.bincount(at, losses)[at] / np.bincount(at)[at]  # a row may be tested twice
+        settled = replace(self.entry, rows=rows, method=self.method, reliable=True)
+        entry = self.entry if (due := self.due[n:]) else settled
+        return replace(self, entry=entry, rows=rows, due=due, tested=(*self.tested, *at))
 
     def dismissed(self, reason: str) -> Self:
         """The candidate, out of the running."""
         entry = replace(self.entry, reliable=False, reasons=(*self.entry.reasons, reason))
         return replace(self, entry=entry, due=())
 
-    def _settled(self, rows: Array) -> Entry:
-        return replace(self.entry, rows=rows, method=self.method, reliable=True)
+    def _starts(self, data: Data, count: int | None) -> Any:
+        return starts(self.objective, data, self.theta0, count, self.rng)
 
-    def _start(self, data: Data) -> Any:
-        return (
-            self.objective.start(self.rng, data.X, data.y) if self.theta0 is None else self.theta0
-        )
+    def _refit(self, terms: Terms, train: Any, test: Any, warm: bool = False) -> Array:
+        """The losses of the test rows under a fit to the others."""
+        objective, data, rest = self.objective, terms.data, terms.data.rows(train)
+        if self.method == REFITS:  # as in one step, the penalty on the summed loss stays the same
+            rest = replace(rest, weight=rest.weigh(np.full(rest.t, rest.t / data.t)))
+        # The starts are made for all the targets, since a fold may lack one of their classes.
+        like, count = (replace(rest, y=data.y), terms.restarts) if terms.given else (data, 1)
+        tries = iter([self.theta]) if warm else self._starts(like, count)
+        if hidden_units(objective.f) > 0 and not terms.given:
+            end = minimise(Point(objective, next(tries), rest), *ROUGH, 1e-3 if warm else 0.1)[0]
+        else:
+            end = descend(objective, rest, tries)[0].point
+        rows = data.rows(test)
+        return rows.weigh(objective.s.rows(objective.outputs(end.theta, rows.X), rows.y))
 
-    def _losses(self, theta: Array, test: Data) -> Array:
-        return chain.losses(self.objective, self.objective.outputs(theta, test.X), test)
 
-
-def _plan(
-    e: Expansion, peak: Array, loo: Array, folds: list[Fold]
-) -> tuple[np.ndarray, str, tuple[Refit, ...]]:
-    """The rows at which one step is in doubt, the method that will replace it, and its refits."""
-    unit, exact, linear = e.data.unit, is_quadratic(e), not e.raw.C.any()
-    doubted = ~np.isfinite(loo) | (peak > MAX_LEVERAGE) & (not exact)
-    units = np.unique(unit[doubted])
+def _plan(e: Expansion, rows: Influence, folds: list[Fold]) -> dict[str, Any]:
+    """The method that will replace one step, its refits, and the terms to hope for till then."""
+    unit, doubt = e.data.unit, doubted(rows.peak, rows.loo, e.quadratic)
+    alone = [np.flatnonzero(unit == u) for u in np.unique(unit[doubt])]
     # A network that bends to many rows remembers them, and must be fitted afresh.
-    throughout = not exact and (crowded(e.data, e.p_eff) or e.singular.any())
-    if throughout or len(units) > (4 * FEW if linear else FEW):
-        return doubted, CROSS_VALIDATION, tuple(map(Refit, folds))
-    # At full leverage nothing would move a warm start away from the row.
-    alone = (np.flatnonzero(unit == u) for u in units)
-    due = (Refit((np.delete(np.arange(e.data.t), i), i), peak[i[0]] < FULL_LEVERAGE) for i in alone)
-    return np.isin(unit, units), REFITS, tuple(due)
+    throughout = not e.quadratic and (crowded(e.data, e.p_eff) or e.singular)
+    if throughout or len(alone) > (FEW if e.curved else 4 * FEW):
+        method, due = CROSS_VALIDATION, tuple(folds)
+    else:  # at full leverage nothing would move a warm start away from the row
+        method, doubt, every = REFITS, np.isin(unit, unit[doubt]), np.arange(e.data.t)
+        due = tuple((np.delete(every, i), i, rows.peak[i[0]] < FULL_LEVERAGE) for i in alone)
+    # Leaving a row out cannot lower its loss, so its training loss is the best it can hope for.
+    return {"method": method, "due": due, "rows": np.where(doubt, rows.loss, rows.loo)}

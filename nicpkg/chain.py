@@ -8,111 +8,52 @@ Hessian of the loss in the outputs. Then the row's gradient is J_i's_i, and Q = 
 Leading axes of every array, if there are any, run over training sets.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable
+from copy import copy
 from dataclasses import dataclass
-from functools import cache, cached_property
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
+from .blocks import KEPT, blocks
 from .data import Array, Data
-from .derivatives.jacobian import Jacobian
+from .derivatives.jacobian import Jacobian, Pass
 from .factor import outer
+from .losses import Loss
 from .objective import Objective
 
-BLOCK = 2**19  # entries of J held at once: 4 MB, which stays in the processor's cache
 
+class Rows:
+    """A block of rows, which stand `at` these positions and come in whole groups of n."""
 
-class Rows(NamedTuple):
-    """The pieces of the chain rule for t rows, k outputs and m parameters."""
+    def __init__(self, loss: Loss, forward: Pass, data: Data, at: Any, n: int) -> None:
+        self.loss, self.forward, self.data, self.at, self.n = loss, forward, data, at, n
+        self.f, self._derived = forward.f, dict[bool, tuple]()
 
-    f: Array  # (t, k)
-    s: Array  # (t, k), times the row's weight
-    W: Array  # (t, k, k), likewise
-    jacobian: Jacobian
-    C: Array  # (m, m), summed over the rows
+    def losses(self, f: Array) -> Array:
+        """Each row's loss at the outputs f, times its weight."""
+        return self.data.weigh(self.loss.rows(f, self.data.y))
 
-
-def of_rows(
-    objective: Objective, theta: Array, data: Data, curved: bool = True, basis: Array | None = None
-) -> Rows:
-    """The pieces for these rows. J is along the columns of `basis`, and C needs `curved`."""
-    loss, weights = objective.s, objective.weights(theta)
-    forward = objective.f.at(weights, data.X)(weights, data.X)
-    f = objective.with_sigma(forward.f, theta)
-    s, W = loss.derivatives(f, data.y)
-    s, W = data.weigh(s, 1), data.weigh(W, 2)
-    jacobian, C = forward.derive(s[..., : forward.f.shape[-1]], curved)
-    if loss.fits_sigma:  # log σ is one more parameter, and one more output
-        jacobian, C = Jacobian(_grow(jacobian.J, -3, -2)), _grow(C, -2, -1)
-        jacobian.J[..., -1, -1, :] = 1
-    if basis is not None:
-        J = jacobian.J
+    def derive(self, curved: bool = False, basis: Array | None = None) -> tuple:
+        """s and W, times each row's weight; J, along any `basis`; and if `curved`, the sum C."""
+        if not (found := self._derived.get(True, self._derived.get(curved))):
+            s, W = self.loss.derivatives(self.f, self.data.y)
+            s, W = self.data.weigh(s, 1), self.data.weigh(W, 2)
+            self._derived[curved] = found = s, W, *self.forward.derive(s, curved)
+        if basis is None:
+            return found
+        s, W, J, C = *found[:2], found[2].J, found[3]
         # W cancels a shift of all the outputs only to rounding, which hides that it is redundant.
-        if loss.ignores_shift or abs(W.sum(axis=-1)).max() < 1e-12 * abs(W).max():
-            J = J - np.take_along_axis(J, f.argmax(axis=-1)[..., None, None, :], axis=-3)
-        jacobian = Jacobian(basis.mT[..., None, :, :] @ J)
-    return Rows(f, s, W, jacobian, C)
-
-
-def of_penalty(objective: Objective, theta: Array, X: Array) -> tuple[Array, Array]:
-    """∇r and R."""
-    if objective.penalty is None:
-        return np.zeros(theta.shape), np.zeros((*theta.shape, theta.shape[-1]))
-    penalty, seen = objective.penalised(theta)
-    gradient, R = penalty.derivatives(seen, objective.f, X)
-    return (gradient, R) if seen is theta else (_grow(gradient, -1), _grow(R, -2, -1))
-
-
-def _grow(array: Array, *axes: int) -> Array:
-    grown = np.zeros([n + (axis in axes) for axis, n in enumerate(array.shape, -array.ndim)])
-    grown[tuple(map(slice, array.shape))] = array
-    return grown
-
-
-def blocks(objective: Objective, theta: Array, data: Data) -> Iterator[tuple[Any, int, Data]]:
-    """The data in blocks, so that memory does not grow with t: as `Data.blocks`, with the rows."""
-    model, m = objective.f, theta.shape[-1]
-    if model.built_in:
-        k = model.width(objective.weights(theta).shape[-1], data.X.shape[-1])
-    else:
-        k = objective.outputs(theta.reshape(-1, m)[0], data.X[(0,) * (data.X.ndim - 2)][:2]).shape[
-            1
-        ]
-    # Each block costs a few m × m sums, and autograd has a fixed cost for each of its passes.
-    entries = max(BLOCK if model.built_in else 4 * BLOCK, min(4 * m * m, 16 * BLOCK))
-    if data.X.size * m > BLOCK // 32 * data.X.shape[-1]:
-        _keep_memory()
-    for rows, n in data.blocks(max(entries // (k * (m + k)), 2)):
-        yield rows, n, data.rows(rows)
-
-
-@cache
-def _keep_memory() -> None:
-    """Once it has freed a large array, glibc keeps the memory of smaller ones for reuse.
-
-    Until then it hands every block back to the system, and page faults can take half the time.
-    """
-    np.empty(7 * BLOCK)  # it is never written to, so it takes no real memory
-
-
-def losses(objective: Objective, f: Array, data: Data) -> Array:
-    """Each row's loss at the outputs f, times its weight."""
-    return data.weigh(objective.s.rows(f, data.y))
-
-
-def value(objective: Objective, theta: Array, data: Data) -> Array:
-    """D(theta), the mean loss plus r."""
-    parts = [data] if data.t <= 256 else (block for *_, block in blocks(objective, theta, data))
-    total = sum(losses(objective, objective.outputs(theta, p.X), p).sum(axis=-1) for p in parts)
-    return total / data.t + objective.penalise(theta, data.X)
+        if self.loss.ignores_shift or abs(W.sum(axis=-1)).max() < 1e-12 * abs(W).max():
+            J = J - np.take_along_axis(J, self.f.argmax(axis=-1)[..., None, None, :], axis=-3)
+        return s, W, Jacobian(basis.mT[..., None, :, :] @ J), C
 
 
 @dataclass(frozen=True)
 class Derivatives:
-    """The mean loss and its gradient, D's gradient, the three parts of D's Hessian, and G."""
+    """The mean loss's gradient, D's gradient, the three parts of D's Hessian, and G."""
 
-    loss: Array
     mean: Array
     gradient: Array
     F: Array
@@ -125,52 +66,85 @@ class Derivatives:
         """The exact Hessian of D."""
         return self.F + self.C + self.R
 
-    def along(self, basis: Array) -> "Derivatives":
-        """The derivatives along the columns of the basis."""
-        matrices = (basis.T @ A @ basis for A in (self.F, self.C, self.R, self.G))
-        return Derivatives(self.loss, self.mean @ basis, self.gradient @ basis, *matrices)
 
+class Point:
+    """The objective at theta, on checked data. It keeps what it has computed, if that is small."""
 
-def differentiate(
-    objective: Objective,
-    theta: Array,
-    data: Data,
-    *,
-    curved: bool = True,
-    full: bool = True,
-    basis: Array | None = None,
-) -> Derivatives:
-    """The derivatives of D at theta. G is the covariance of the rows' or the groups' gradients.
+    def __init__(self, objective: Objective, theta: Array, data: Data, keep: bool = True) -> None:
+        X, m = data.X, theta.shape[-1]
+        self.objective, self.data, self.cost = objective, data, objective.cost(theta, X)
+        self.k = objective.outputs(theta.reshape(-1, m)[0], X[(0,) * (X.ndim - 2)][:2]).shape[1]
+        cuts = blocks(data, self.k, m, objective.f.built_in)
+        self._blocks = [(objective.forward(theta, X[..., at, :]), at, n) for at, n in cuts]
+        self._keep = keep and data.t * self.k * theta.size <= KEPT
+        self._start(theta)
 
-    A fit saves time by leaving C (unless `curved`), or the loss and G (unless `full`), as zero.
-    Given a `basis`, the derivatives are those along its columns, taken before any sum over rows can
-    lose digits.
-    """
-    t, (gradient, R) = data.t, of_penalty(objective, theta, data.X)
-    loss, total, F, C, G, by_size, pairs = [np.zeros(())] * 7
-    for _, n, block in blocks(objective, theta, data):
-        rows = of_rows(objective, theta, block, curved, basis)
-        total = total + (g := rows.jacobian.pull(rows.s))
-        F = F + rows.jacobian.gauss_newton(rows.W)
-        if curved:
-            C = C + rows.C
-        if full:
-            loss = loss + losses(objective, rows.f, block).sum(axis=-1)
-            G, by_size, pairs = G + _squares(rows, n), by_size + n * g, pairs + n * block.t
-        del rows  # the next block then reuses this one's memory, which is still in the cache
-    mean = total / t
-    if full:  # centre each group's gradient on n times the mean
-        shift = outer(by_size - pairs * mean / 2, mean)
-        G = G - shift - shift.mT
-    if basis is not None:
-        gradient, R, C = gradient @ basis, basis.T @ R @ basis, basis.T @ C @ basis if curved else C
-    return Derivatives(loss / t, mean, mean + gradient, F / t, C / t, R, G / t)
+    def _start(self, theta: Array) -> None:
+        self.theta, self._rows, self._known = theta, list[Rows](), dict[Any, Any]()
 
+    def moved(self, theta: Array) -> Self:
+        """The point at other parameters of the same shape."""
+        (point := copy(self))._start(theta)
+        return point
 
-def _squares(rows: Rows, n: int) -> Array:
-    """Σ gg' over groups of n rows, where g is a group's summed gradient."""
-    if n == 1:
-        return rows.jacobian.squared_gradients(rows.s)
-    g = rows.jacobian.gradients(rows.s)
-    g = g.reshape(len(g), -1, n).sum(axis=-1)
-    return g @ g.T
+    def under(self, objective: Objective) -> Self:
+        """The point under an objective that differs only in its penalty."""
+        point = copy(self)
+        point.objective, point.cost = objective, objective.cost(self.theta, self.data.X)
+        return point
+
+    def rows(self) -> Iterable[Rows]:
+        """The rows, a block at a time."""
+        s, cut = self.objective.s, ((self.data.rows(at), f, at, n) for f, at, n in self._blocks)
+        fresh = (Rows(s, forward(self.theta, d.X), d, at, n) for d, forward, at, n in cut)
+        if self._keep and not self._rows:
+            self._rows.extend(fresh)
+        return self._rows or fresh
+
+    @property
+    def loss(self) -> Array:
+        """The mean loss."""
+        if "loss" not in self._known:
+            self._known["loss"] = sum(rows.losses(rows.f).sum(axis=-1) for rows in self.rows())
+        return self._known["loss"] / self.data.t
+
+    @property
+    def value(self) -> Array:
+        """D(theta), the mean loss plus r."""
+        return self.loss + self.cost.value(self.theta)
+
+    def derivatives(
+        self, curved: bool = True, full: bool = True, basis: Array | None = None
+    ) -> Derivatives:
+        """D's derivatives. G is the covariance of the rows' or the groups' gradients.
+
+        A fit saves time by leaving C (unless `curved`) or G (unless `full`) as zero. Derivatives
+        along the columns of a `basis` are taken before any sum over rows can lose digits.
+        """
+        gradient, R = self.cost.derivatives(self.theta)
+        if basis is not None:
+            mean, F, C, G = self._means(curved, full, basis)
+            gradient, R = gradient @ basis, basis.T @ R @ basis
+            return Derivatives(mean, mean + gradient, F, basis.T @ C @ basis if curved else C, R, G)
+        if (curved, full) not in self._known:
+            self._known[curved, full] = self._means(curved, full, None)
+        mean, F, C, G = self._known[curved, full]
+        return Derivatives(mean, mean + gradient, F, C, R, G)
+
+    def _means(self, curved: bool, full: bool, basis: Array | None) -> tuple[Array, ...]:
+        loss, total, F, C, G, by_size, pairs = [np.zeros(())] * 7
+        for rows in self.rows():
+            (s, W, jacobian, bend), n = rows.derive(curved, basis), rows.n
+            total, F = total + (g := jacobian.pull(s)), F + jacobian.gauss_newton(W)
+            if curved:
+                C = C + bend
+            if full:
+                loss = loss + rows.losses(rows.f).sum(axis=-1)
+                G = G + jacobian.squared_gradients(s, n)
+                by_size, pairs = by_size + n * g, pairs + n * rows.data.t
+            del rows, jacobian  # the next block then reuses this memory, while it is in the cache
+        t = self.data.t
+        if full:  # centre each group's gradient on n times the mean
+            shift = outer(by_size - pairs * total / (2 * t), total / t)
+            G, self._known["loss"] = G - shift - shift.mT, loss
+        return total / t, F / t, C / t, G / t

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Hashable, Mapping
 
-import numpy as np
 import pandas as pd
 
 from . import ranking
@@ -44,17 +43,10 @@ def compare(reports: Mapping[Hashable, Report], *, criterion: str = "loo") -> pd
         raise ValueError(f"criterion must be one of {ranking.CRITERIA}.")
     check_comparable({name: report.signature for name, report in named.items()})
     entries = {name: ranking.Entry.of(report, criterion) for name, report in named.items()}
-    estimate = {k: np.nan_to_num(entry.rows.mean(), nan=np.inf) for k, entry in entries.items()}
-    order = sorted(
-        named, key=lambda k: (not named[k].converged, not entries[k].reliable, estimate[k])
-    )
+    order = sorted(named, key=lambda name: entries[name].standing())
+    *_, least = entries[order[0]].standing()
     for name in order:
-        if not entries[name].reliable and named[name].train_loss <= estimate[order[0]]:
+        if not entries[name].reliable and named[name].train_loss <= least:
             message = f"The estimate for {name!r} is unreliable. {' '.join(named[name].reasons)}"
             warnings.warn(message, ReliabilityWarning, stacklevel=2)
-    return ranking.table(
-        {name: entries[name] for name in order},
-        named[order[0]].signature.group,
-        hidden=[named[name].signature.hidden for name in order],
-        decay=[named[name].signature.decay for name in order],
-    )
+    return ranking.table({name: entries[name] for name in order}, named[order[0]].signature.group)

@@ -5,26 +5,26 @@ from typing import Any
 
 import numpy as np
 
-from .chain import blocks, of_penalty, of_rows
+from .chain import Point
 from .data import Array, Data, NotFiniteError
 from .inputs import as_parameters
 from .objective import Objective
 
 
-def check(objective: Objective, theta: Any, data: Data) -> Array:
-    """theta as a float64 vector, once it is known to suit the model, the loss and the data."""
-    theta, model, loss = as_parameters(theta), objective.f, objective.s
-    if model.built_in and loss.built_in:
-        loss.check(data.y, model.width(len(objective.weights(theta)), data.X.shape[1]))
-        return theta
-    # Rows from all through the data, and those that would dominate any column's mean or range.
-    extremes = [find(A, axis=0) for A in (data.X, data.y) for find in (np.argmin, np.argmax)]
-    sample = data.rows(np.unique(np.r_[np.linspace(0, data.t - 1, 32).astype(int), *extremes]))
-    probe = np.where(theta, theta, 0.1) * (1 + 0.01 * np.sin(1 + np.arange(len(theta))))
-    f = _by_row("model's output", lambda rows: objective.outputs(probe, sample.X[rows]), sample.t)
-    loss.check(data.y, f.shape[-1] - loss.fits_sigma)
-    _by_row("loss", lambda rows: loss.rows(f[rows], sample.y[rows]), sample.t)
-    return theta
+def checked_point(objective: Objective, theta: Any, data: Data) -> Point:
+    """The point at theta, once that is known to suit the model, the loss and the data."""
+    theta, loss = as_parameters(theta), objective.s
+    if own := not (objective.f.built_in and loss.built_in):
+        # Rows from all through the data, and those that would dominate a column's mean or range.
+        extremes = [find(axis=0) for A in (data.X, data.y) for find in (A.argmin, A.argmax)]
+        few = data.rows(np.unique(np.concatenate([data.spaced(32), *extremes])))
+        probe = np.where(theta, theta, 0.1) * (1 + 0.01 * np.sin(1 + np.arange(len(theta))))
+        f = _by_row("model's output", lambda rows: objective.outputs(probe, few.X[rows]), few.t)
+    point = Point(objective, theta, data)
+    loss.check(data.y, point.k - loss.fits_sigma)
+    if own:
+        _by_row("loss", lambda rows: loss.rows(f[rows], few.y[rows]), few.t)
+    return point
 
 
 @np.errstate(all="ignore")
@@ -51,22 +51,20 @@ def _by_row(part: str, function: Callable[[slice], Array], t: int) -> Array:
     return together
 
 
-def blame(objective: Objective, theta: Array, data: Data) -> NotFiniteError:
+def blame(point: Point) -> NotFiniteError:
     """The error that names the part of the objective with a NaN or infinite value or derivative."""
 
     def suspects() -> Iterator[tuple[str, tuple[Array, ...]]]:
-        yield "The penalty", (objective.penalise(theta, data.X),)
-        yield "A derivative of the penalty", of_penalty(objective, theta, data.X)
-        for *_, block in blocks(objective, theta, data):
-            rows = of_rows(objective, theta, block)
+        yield "The penalty", (point.cost.value(point.theta),)
+        yield "A derivative of the penalty", point.cost.derivatives(point.theta)
+        for rows in point.rows():
+            s, W, jacobian, C = rows.derive(curved=True)
             yield "The model's output", (rows.f,)
-            yield "The loss", (objective.s.rows(rows.f, block.y),)
-            yield "A derivative of the loss", (rows.s, rows.W)
-            yield "A derivative of the model", (rows.jacobian.J, rows.C)
+            yield "The loss", (rows.losses(rows.f),)
+            yield "A derivative of the loss", (s, W)
+            yield "A derivative of the model", (jacobian.J, C)
 
-    culprits = (
-        name for name, arrays in suspects() if not all(np.isfinite(A).all() for A in arrays)
-    )
+    culprits = (name for name, found in suspects() if not all(np.isfinite(A).all() for A in found))
     return NotFiniteError(
         f"{next(culprits, 'A sum over the rows')} is NaN or infinite at these parameters. Look "
         "for overflow, and for a log, square root or norm at 0; scaling the data often helps."

@@ -12,7 +12,7 @@ CONVINCING = 20  # so many counts do not share a factor by chance
 
 def copies(X: Array, y: Array) -> np.ndarray | None:
     """For each row a number, which it shares with its copies; None if there are no copies."""
-    if any(len(pd.unique(column)) == len(y) for column in (*y.T[:1], *X.T[:1])):
+    if any(np.diff(np.sort(column)).all() for column in (*y.T[:1], *X.T[:1])):
         return None
     # A row's key is a sum over its columns, so that one column is easily taken out of it.
     keys = [pd.util.hash_array(column + 0.0) for column in (*X.T, *y.T)]

@@ -1,6 +1,5 @@
 """A checked training set, as the rest of the package sees it."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -26,6 +25,11 @@ def check_size(m: int) -> None:
             f"each take {8e-9 * m * m:,.1f} GB. Use fewer hidden units or inputs, or estimate "
             "the risk on held-out rows."
         )
+
+
+def spread(X: Array) -> Array:
+    """Each column's standard deviation, or 1 where the column is constant."""
+    return np.array([column.std() if np.ptp(column) else 1.0 for column in X.T])
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,10 +62,14 @@ class Data:
         """The number of groups, or of rows, that have any weight."""
         return int(np.count_nonzero(np.bincount(self.unit, self.weight)))
 
-    def rows(self, index: Any) -> "Data":
-        """Some of the rows, without their groups."""
+    def rows(self, index: Any = slice(None)) -> "Data":
+        """Some of the rows, or all, without their groups."""
         weight = None if self.weight is None else self.weight[index]
         return Data(self.X[..., index, :], self.y[..., index, :], weight)
+
+    def spaced(self, n: int) -> np.ndarray:
+        """The positions of n rows, evenly spaced from the first to the last."""
+        return np.arange(n) * (self.t - 1) // (n - 1)
 
     def sets(self, index: Any) -> "Data":
         """Some of the sets."""
@@ -71,13 +79,9 @@ class Data:
         """Each row's values times its weight. The rows are followed by this many `axes`."""
         return values if self.weight is None else values * self.weight.reshape(-1, *[1] * axes)
 
-    def blocks(self, size: int) -> Iterator[tuple[Any, int]]:
-        """The positions of about `size` rows at a time, and n: they come in whole groups of n."""
-        if self.group is None:
-            yield from ((slice(first, first + size), 1) for first in range(0, self.t, size))
-            return
-        sizes = np.bincount(self.group)[self.group]
-        order = np.lexsort((self.group, sizes))
-        for n, start, count in zip(*np.unique(sizes[order], True, False, True), strict=True):
-            rows, step = order[start : start + count], max(size // n, 1) * n
-            yield from ((rows[first : first + step], n) for first in range(0, count, step))
+    def name_rows(self, chosen: np.ndarray) -> str:
+        """The first few of the chosen rows, by the user's labels."""
+        rows = (pd.RangeIndex(self.t) if self.names is None else self.names)[chosen]
+        listed = ", ".join(map(repr, rows[:5].tolist()))
+        more = f" and {len(rows) - 5} more" if len(rows) > 5 else ""
+        return f"row {listed}" if len(rows) == 1 else f"rows {listed}{more}"

@@ -27,6 +27,11 @@ class Factor:
             inverse = lapack.dtrtri(lower, lower=True)[0] if Q.ndim == 2 else np.linalg.inv(lower)
             self.root, self.signs = inverse.mT, np.ones(Q.shape[:-1])
 
+    @property
+    def positive(self) -> np.ndarray:
+        """Whether Q is positive definite."""
+        return np.asarray((self.signs > 0).all(axis=-1))
+
     @cached_property
     def inverse(self) -> Array:
         """Q⁻¹."""
@@ -54,7 +59,7 @@ def times(A: Array, v: Array) -> Array:
     return (A @ v[..., None])[..., 0]
 
 
-def diagonal(v: Array) -> Array:
+def diagonal(v: np.ndarray) -> Array:
     """The matrix with v on its diagonal."""
     *sets, m = v.shape
     A = np.zeros((*sets, m * m))

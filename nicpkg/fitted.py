@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .assessment import report, warn_if_unreliable
-from .contracts import check
+from .contracts import checked_point
 from .data import Array, Data
 from .expansion import Expansion
 from .factor import diagonal
@@ -92,9 +92,9 @@ def assess_fitted(
             "anything else, write the model as an Objective and call assess."
         )
     with np.errstate(all="ignore"):
-        e = Expansion(objective, check(objective, theta, data), data)
+        e = Expansion(checked_point(objective, theta, data))
         if not is_minimum(e) and e.decrement <= NEARLY * e.trace / data.t:
-            e = Expansion(objective, e.theta + e.step, data)
+            e = Expansion(e.point.moved(e.theta + e.step))
         found = report(e, influence(e))
     if isinstance(objective.loss, _Family):  # a link does not change what the loss measures
         measure = replace(objective, loss=objective.loss.without_link())

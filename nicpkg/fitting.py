@@ -1,24 +1,27 @@
 """Find theta*, the minimum of the objective, by damped second-order steps."""
 
 import warnings
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from .chain import value
-from .contracts import check
-from .data import Array, Data, NotFiniteError, Seed
+from .chain import Point
+from .contracts import checked_point
+from .data import Array, Data, NotFiniteError, Seed, check_size
 from .expansion import Expansion
-from .inputs import checked_rows
+from .inputs import as_parameters, checked_rows
 from .labels import with_columns
+from .models import hidden_units
 from .newton import minimise
 from .objective import Objective, as_objective
 from .reliability import ReliabilityWarning, faults
 from .smoothness import check_smooth
 
 MAX_STEPS = 2000
+AT_LEAST_ONE = "restarts and max_steps must be at least 1."
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,13 +87,11 @@ def fit(
     >>> nicpkg.fit(line, [0, 1, 2, 3], [1, 3, 4, 8]).theta.round(2)
     array([2.2, 0.7])
     """
-    objective, data = (
-        as_objective(objective),
-        checked_rows(X, y, None, sample_weight),
-    )
+    data, rng = checked_rows(X, y, None, sample_weight), np.random.default_rng(seed)
+    objective = as_objective(objective)
     with np.errstate(all="ignore"):  # a trial step that overflows is simply refused
-        rng = np.random.default_rng(seed)
-        expansion, history = descend(objective, data, theta0, restarts, rng, max_steps)
+        tries = starts(objective, data, theta0, restarts, rng)
+        expansion, history = descend(objective, data, tries, max_steps)
         found = faults(expansion)
     message = " ".join(found) or "Reached a minimum."
     if found and warn:
@@ -99,42 +100,49 @@ def fit(
     return Fit(theta, float(expansion.value), not found, message, np.array(history))
 
 
-def descend(
-    objective: Objective,
-    data: Data,
-    theta0: Any,
-    restarts: int | None,
-    rng: np.random.Generator,
-    max_steps: int = MAX_STEPS,
-    y: Array | None = None,
-) -> tuple[Expansion, list[Array]]:
-    """The expansion about the lowest point that any start reaches, and that start's history.
+def starts(
+    objective: Objective, data: Data, theta0: Any, count: int | None, rng: np.random.Generator
+) -> Iterator[Array]:
+    """theta0 and points scattered around it; or without it, random points that suit the data."""
+    model = objective.f
+    if count is None:
+        count = 1 if hidden_units(model) == 0 or theta0 is not None else 5
+    if count < 1:
+        raise ValueError(AT_LEAST_ONE)
+    if theta0 is not None:
+        yield (first := as_parameters(theta0))
+        for _ in range(count - 1):
+            yield first + rng.normal(size=len(first)) * np.where(first, abs(first), 1.0)
+        return
+    centre, scale = objective.s.start(data.y)
+    k = getattr(model, "outputs", None) or len(centre)
+    check_size(model.size(data.X.shape[1], k) + objective.s.fits_sigma)
+    for _ in range(count):
+        theta = model.start(rng, data.X, np.resize(centre, k), np.resize(scale, k))
+        yield np.append(theta, np.log(scale.max() or 1.0)) if objective.s.fits_sigma else theta
 
-    The starts are made for the targets `y`, if given: a fold may lack one of their classes.
-    """
-    y = data.y if y is None else y
-    linear = objective.hidden == 0
-    if restarts is None:
-        restarts = 1 if linear or theta0 is not None else 5
-    if restarts < 1 or max_steps < 1:
-        raise ValueError("restarts and max_steps must be at least 1.")
-    first = objective.start(rng, data.X, y) if theta0 is None else theta0
-    first = check(objective, first, data)
-    runs = [minimise(objective, first, data, max_steps, damping=1e-6 if linear else 0.1)]
-    check_smooth(objective, runs[0][0], data)
-    for _ in range(restarts - 1):
-        if theta0 is None:
-            start = objective.start(rng, data.X, y)
-        else:
-            start = first + rng.normal(size=len(first)) * np.where(first, abs(first), 1.0)
+
+def descend(
+    objective: Objective, data: Data, tries: Iterator[Array], max_steps: int = MAX_STEPS
+) -> tuple[Expansion, list[Array]]:
+    """The expansion about the lowest point that any start reaches, and that start's history."""
+    if max_steps < 1:
+        raise ValueError(AT_LEAST_ONE)
+    point = checked_point(objective, next(tries), data.rows())  # groups play no part in a fit
+    point, history = minimise(point, max_steps, damping=0.1 if hidden_units(objective.f) else 1e-6)
+    check_smooth(objective, point.theta, data)
+    runs = [(point, history)]
+    for start in tries:
         with suppress(NotFiniteError):  # this random start lies outside the model's domain
-            runs.append(minimise(objective, start, data, max_steps))
+            end, history = minimise(point.moved(start), max_steps)
+            runs.append((point.moved(end.theta), history))  # without all that it has computed
     while True:
         # Symmetry makes equal minima. Take the first, so that rounding does not choose.
         ends = np.array([history[-1] for _, history in runs])
-        theta, history = runs.pop(np.argmax(ends <= ends.min() + 1e-9 * abs(ends.min())))
+        point, history = runs.pop(np.argmax(ends <= ends.min() + 1e-9 * abs(ends.min())))
+        point = point if data.group is None else Point(objective, point.theta, data)
         try:
-            return _finish(Expansion(objective, theta, data), history, max_steps)
+            return _finish(Expansion(point), history, max_steps)
         except NotFiniteError:
             if not runs:
                 raise
@@ -144,37 +152,25 @@ def _finish(e: Expansion, history: list[Array], max_steps: int) -> tuple[Expansi
     """Leave any saddle, and polish the minimum."""
     with suppress(NotFiniteError):  # the way on overflows, so stay here
         while len(history) <= max_steps and (lower := _leave_saddle(e)) is not None:
-            theta, more = minimise(e.objective, lower, e.data, max_steps - len(history))
-            e, history = Expansion(e.objective, theta, e.data), history + more
-    # A linear model can always be polished: only bad conditioning would use up its steps.
-    return (_polish(e) if len(history) <= max_steps or not e.raw.C.any() else e), history
+            point, more = minimise(lower, max_steps - len(history))
+            e, history = Expansion(point), history + more
+        # Undamped steps in accurate coordinates, while they shrink the gradient. A linear model can
+        # always take them: only bad conditioning would use up its damped ones.
+        for _ in range(8 if len(history) <= max_steps or not e.curved else 0):
+            if e.decrement <= 1e-22 * abs(e.value):
+                break
+            trial = Expansion(e.point.moved(e.theta + e.step))
+            rose = trial.value > e.value + 1e-9 * abs(e.value)
+            if rose or not trial.decrement < e.decrement / 10:
+                break
+            e = trial
+    return e, history
 
 
-def _leave_saddle(expansion: Expansion) -> Array | None:
+def _leave_saddle(e: Expansion) -> Point | None:
     """A lower point along the most negative curvature, if there is one."""
-    if not (expansion.factor.signs < 0).any():
+    if not (e.factor.signs < 0).any():
         return None
-    direction = expansion.root[:, 0] * np.sqrt(abs(expansion.value) or 1.0)
-    for length in (-0.5) ** np.arange(30):
-        theta = expansion.theta + length * direction
-        lower = value(expansion.objective, theta, expansion.data)
-        if -np.inf < lower < expansion.value - 1e-12 * abs(expansion.value):
-            return theta
-    return None
-
-
-def _polish(expansion: Expansion) -> Expansion:
-    """Undamped Newton steps in accurate coordinates, while they shrink the gradient."""
-    for _ in range(8):
-        if expansion.decrement <= 1e-22 * abs(expansion.value):
-            break
-        theta = expansion.theta + expansion.step
-        try:
-            trial = Expansion(expansion.objective, theta, expansion.data)
-        except NotFiniteError:
-            break
-        rose = trial.value > expansion.value + 1e-9 * abs(expansion.value)
-        if rose or not trial.decrement < expansion.decrement / 10:
-            break
-        expansion = trial
-    return expansion
+    direction = e.root[:, 0] * np.sqrt(abs(e.value) or 1.0)
+    along = (e.point.moved(e.theta + length * direction) for length in (-0.5) ** np.arange(30))
+    return next((p for p in along if -np.inf < p.value < e.value - 1e-12 * abs(e.value)), None)

@@ -1,16 +1,17 @@
 """Real cross-validation, for where one Newton step will not do."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from .data import Array, Data
+from .parallel import run
 
 FOLDS = 5
 CROSS_VALIDATION = "cross-validation"
 
-Fold = tuple[np.ndarray, np.ndarray]  # the positions of the rows to fit, and of the rows to test
+Fold = tuple[np.ndarray, ...]  # the positions of the rows to fit, and of the rows to test
 
 
 def random_folds(data: Data, rng: np.random.Generator, count: int = FOLDS) -> list[Fold]:
@@ -27,21 +28,19 @@ def given_folds(cv: Any, data: Data, classify: bool = False) -> list[Fold]:
     if data.copied and (np.isscalar(cv) or hasattr(cv, "split")):  # split the distinct rows
         first = np.sort(np.unique(data.unit, return_index=True)[1])
         pairs = check_cv(cv, y[first], classifier=classify).split(data.X[first], y[first])
-        return [
-            tuple(np.flatnonzero(np.isin(data.unit, data.unit[first[side]])) for side in pair)  # type: ignore[misc]
-            for pair in pairs
-        ]
+        units, rows = data.unit[first], np.arange(data.t)
+        return [tuple(rows[np.isin(data.unit, units[side])] for side in pair) for pair in pairs]
     if data.group is not None and np.isscalar(cv):
         cv = GroupKFold(cv)
-    pairs = check_cv(cv, y, classifier=classify).split(data.X, y, data.group)
+    splitter = check_cv(cv, y, classifier=classify)
+    # Labels that are all distinct have been dropped, but such a splitter still wants some.
+    group = data.unit if "Group" in type(splitter).__name__ else data.group
+    pairs = splitter.split(data.X, y, group)
     return [(np.arange(data.t)[train], np.arange(data.t)[test]) for train, test in pairs]
 
 
-def held_out(refit: Callable[[Data, Data], Array], data: Data, folds: list[Fold]) -> Array:
-    """Each row's mean of refit(training rows, test rows) over the folds that test it, or NaN."""
-    results = [refit(data.rows(train), data.rows(test)) for train, test in folds]
-    total, count = np.zeros((2, data.t, *results[0].shape[1:]))
-    for (_, test), result in zip(folds, results, strict=True):
-        total[test] += result
-        count[test] += 1
-    return total / np.where(count, count, np.nan)
+def held_out(
+    refit: Callable[..., Array], folds: Sequence[tuple], n_jobs: int | None = 1
+) -> tuple[np.ndarray, Array]:
+    """The positions that the folds test, in turn, and what refit(*fold) finds at each."""
+    return np.concatenate([fold[1] for fold in folds]), np.concatenate(run(refit, folds, n_jobs))

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from . import criteria
-from .chain import Rows, blocks, losses, of_rows
 from .data import Array
 from .expansion import Expansion
 from .factor import diagonal, times
@@ -25,40 +24,29 @@ class Influence(NamedTuple):
     loo: Array  # its loss at those
 
 
-def influence(expansion: Expansion) -> Influence:
+def influence(e: Expansion) -> Influence:
     """One more pass over the rows, now that Q⁻¹ is known."""
-    objective, theta, data = expansion.objective, expansion.theta, expansion.data
-    factor, mean, basis = expansion.factor, expansion.local.mean, expansion.basis
-    inverse = factor.inverse if basis is None else diagonal(factor.signs)
+    inverse, mean, basis, t = e.factor.inverse, e.local.mean, e.basis, e.data.t
     if basis is not None:  # J must be turned anyway, so turn it to where Q is diagonal
-        mean, basis = times(factor.root.mT, mean), expansion.root
-    towards_mean, shape = times(inverse, mean), (*theta.shape[:-1], data.t)
-    loss, trace, leverage, peak, loo = np.empty((5, *shape))
-    held_out = None
-    for at, n, block in blocks(objective, theta, data):
-        rows = of_rows(objective, theta, block, curved=False, basis=basis)
-        f, s, W = rows[:3]
-        A = rows.jacobian.influence(inverse) / data.t
-        if n == 1:
+        inverse, mean, basis = diagonal(e.factor.signs), times(e.factor.root.mT, mean), e.root
+    towards_mean, shape = times(inverse, mean), (*e.theta.shape[:-1], t)
+    centre = np.vecdot(mean, towards_mean)[..., None]
+    (loss, trace, leverage, peak, loo), out = np.empty((5, *shape)), np.empty((*shape, e.point.k))
+    for rows in e.point.rows():
+        (s, W, jacobian, _), f, at = rows.derive(basis=basis), rows.f, rows.at
+        A = jacobian.influence(inverse) / t
+        if rows.n == 1:
             left_out, own_step, top = criteria.leave_one_out(f, s, W, A), times(A, s), _peak(A, W)
         else:
-            left_out, own_step, top = _by_group(rows, inverse / data.t, n)
+            left_out, own_step, top = _by_group(f, s, W, jacobian.J, inverse / t, rows.n)
         # g'Q⁻¹g with both gradients centred; a row takes its share of its group's.
-        cross = np.sum(s * rows.jacobian.push(towards_mean), axis=-1)
-        centre = np.sum(mean * towards_mean, axis=-1, keepdims=True)
-        trace[..., at] = data.t * np.sum(s * own_step, axis=-1) + n * (centre - 2 * cross)
+        cross = np.sum(s * jacobian.push(towards_mean), axis=-1)
+        trace[..., at] = t * np.sum(s * own_step, axis=-1) + rows.n * (centre - 2 * cross)
         leverage[..., at], peak[..., at] = np.einsum("...ce,...ec->...", A, W), top
-        held_out = np.empty((*shape, f.shape[-1])) if held_out is None else held_out
-        held_out[..., at, :] = left_out = np.where(top[..., None] < FULL_LEVERAGE, left_out, np.nan)
-        loss[..., at], loo[..., at] = (
-            losses(objective, f, block),
-            losses(objective, left_out, block),
-        )
-        del rows  # the next block then reuses this one's memory
-    assert held_out is not None
-    return Influence(
-        loss, trace, leverage, peak, held_out, np.where(peak < FULL_LEVERAGE, loo, np.nan)
-    )
+        out[..., at, :] = left_out = np.where(top[..., None] < FULL_LEVERAGE, left_out, np.nan)
+        loss[..., at], loo[..., at] = rows.losses(f), rows.losses(left_out)
+        del rows, jacobian  # the next block then reuses this memory
+    return Influence(loss, trace, leverage, peak, out, np.where(peak < FULL_LEVERAGE, loo, np.nan))
 
 
 def _peak(A: Array, W: Array) -> Array:
@@ -72,21 +60,20 @@ def _peak(A: Array, W: Array) -> Array:
     return peak
 
 
-def _by_group(rows: Rows, inverse: Array, n: int) -> tuple[Array, Array, Array]:
+def _by_group(f: Array, s: Array, W: Array, J: Array, inverse: Array, n: int) -> tuple[Array, ...]:
     """For groups of n rows: the left-out outputs, the first-order change in them, and the peak.
 
     A group is one row with nk outputs. If that is more than m, the same formula is cheaper when it
     is applied to the parameters.
     """
-    (k, m, t), groups = rows.jacobian.J.shape, len(rows.f) // n
-    J = rows.jacobian.J.transpose(2, 0, 1).reshape(groups, n * k, m)
-    s = rows.s.reshape(groups, n * k)
+    (k, m, t), groups = J.shape, len(f) // n
+    J, s = J.transpose(2, 0, 1).reshape(groups, n * k, m), s.reshape(groups, n * k)
     if n * k <= m:
-        W = np.einsum("gice,ij->gicje", rows.W.reshape(groups, n, k, k), np.eye(n))
+        W = np.einsum("gice,ij->gicje", W.reshape(groups, n, k, k), np.eye(n))
         A, W = J @ inverse @ J.mT, W.reshape(groups, n * k, n * k)
         change, own_step = criteria.leave_one_out(0 * s, s, W, A), times(A, s)
     else:
-        g, W = times(J.mT, s), J.mT @ (rows.W @ J.reshape(t, k, m)).reshape(J.shape)
+        g, W = times(J.mT, s), J.mT @ (W @ J.reshape(t, k, m)).reshape(J.shape)
         A = np.broadcast_to(inverse, W.shape)
         change, own_step = times(J, criteria.leave_one_out(0 * g, g, W, A)), times(J, g @ inverse)
-    return rows.f + change.reshape(t, k), own_step.reshape(t, k), np.repeat(_peak(A, W), n)
+    return f + change.reshape(t, k), own_step.reshape(t, k), np.repeat(_peak(A, W), n)

@@ -20,7 +20,7 @@ from .part import Part
 
 
 def _per_row(terms: Array) -> Array:
-    return anp.sum(terms, axis=-1) if terms.ndim > 1 else terms
+    return terms.sum(axis=-1) if terms.ndim > 1 else terms
 
 
 class Loss(Part):

@@ -7,14 +7,13 @@ Leading axes of theta and X, if there are any, run over training sets.
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import pairwise
 
 import autograd.numpy as anp
 import numpy as np
 
 from .activations import ACTIVATIONS
-from .data import Array
+from .data import Array, spread
 from .derivatives.by_autograd import Traced
 from .derivatives.jacobian import Pass
 from .derivatives.perceptron import Perceptron
@@ -68,32 +67,27 @@ class Model(Part):
         """
         return rng.normal(scale=0.3, size=self.size(X.shape[1], len(centre)))
 
-    def width(self, m: int, d: int) -> int:
-        """The number of outputs that m parameters imply."""
+    def outputs_for(self, m: int, d: int, strict: bool = True) -> int:
+        """The number of outputs that m parameters imply. If none fits, 0 unless `strict`."""
         shared, outputs = self.size(d, 0), getattr(self, "outputs", None)
         each = self.size(d, 1) - shared
         k = (m - shared) // each if each else outputs or 1
-        if k < 1 or self.size(d, k) != m or outputs not in (None, k):
-            k = outputs or 1
+        if k > 0 and shared + k * each == m and outputs in (None, k):
+            return k
+        if strict:
             raise ValueError(
-                f"theta gives the model {m} parameters, but {self} takes {self.size(d, k)} "
-                f"for {d} input(s) and {k} output(s)."
+                f"theta gives the model {m} parameters, but {self} takes "
+                f"{self.size(d, outputs or 1)} for {d} input(s) and {outputs or 1} output(s)."
             )
-        return k
+        return 0
 
     def playing(self, roles: tuple[str, ...], m: int, d: int) -> np.ndarray:
         """Whether each of the m parameters has one of these roles."""
-        return np.isin(self.roles(d, self.width(m, d)), roles)
+        return np.equal.outer(roles, self.roles(d, self.outputs_for(m, d))).any(axis=0)
 
     def over(self, theta: Array, X: Array) -> Callable[[Array, Array], Array]:
         """`forward` for arrays shaped like these, stacked or not. It gives (..., t, k)."""
-        if self.built_in:
-            return self.forward
-        if theta.ndim == 1:
-            return self._checked
-        shape = (len(theta), *X.shape[-2:])
-        stacked = over_sets(self._checked, theta, np.broadcast_to(X, shape))
-        return lambda theta, X: stacked(theta, X if X.ndim == 3 else np.broadcast_to(X, shape))
+        return self.forward if self.built_in else over_sets(self._checked, theta, X)
 
     def _checked(self, theta: Array, X: Array) -> Array:
         f = self.forward(theta, X)
@@ -114,21 +108,8 @@ class Model(Part):
         return np.empty((0, 1), int)
 
 
-_width, _playing = lru_cache(64)(Model.width), lru_cache(64)(Model.playing)
-
-
-class _Network(Model):
-    """It remembers what a fit asks at every step, unless it is a user's, which may not hash."""
-
-    def width(self, m: int, d: int) -> int:
-        return (_width if self.built_in else Model.width)(self, m, d)
-
-    def playing(self, roles: tuple[str, ...], m: int, d: int) -> np.ndarray:
-        return (_playing if self.built_in else Model.playing)(self, roles, m, d)
-
-
 @dataclass(frozen=True)
-class MLP(_Network):
+class MLP(Model):
     """A multilayer perceptron with a linear output layer.
 
     theta holds the layers in order: each one's (inputs, units) weights row by row, then its biases.
@@ -164,9 +145,9 @@ class MLP(_Network):
             return tuple(self.hidden)
         return (self.hidden,) if self.hidden else ()
 
-    def layers(self, theta: Array, d: int) -> list[Array]:
+    def layers(self, theta: np.ndarray, d: int) -> list[np.ndarray]:
         """Each layer's weights, (..., inputs, units), with its biases as a last row."""
-        sizes, layers, first = [d, *self.units, self.width(theta.shape[-1], d)], [], 0
+        sizes, layers, first = [d, *self.units, self.outputs_for(theta.shape[-1], d)], [], 0
         for n_in, n_out in pairwise(sizes):
             block = theta[..., first : (first := first + (n_in + 1) * n_out)]
             layers.append(block.reshape((*theta.shape[:-1], -1, n_out)))
@@ -179,11 +160,12 @@ class MLP(_Network):
         return X @ V[..., :-1, :] + V[..., -1:, :] if self.intercept else X @ V
 
     def at(self, theta: Array, X: Array) -> Callable[[Array, Array], Pass]:
-        activation, d = ACTIVATIONS[self.activation], X.shape[-1]
-        return lambda theta, X: Perceptron(self.layers(theta, d), activation, X)
+        phi = ACTIVATIONS[self.activation]
+        layers = self.layers(np.arange(theta.shape[-1]), X.shape[-1])  # where each stands in theta
+        return lambda theta, X: Perceptron([theta.take(W, -1) for W in layers], phi, X)
 
     def output_layer(self, m: int, d: int) -> np.ndarray:
-        return self.layers(np.arange(m), d)[-1]  # type: ignore[arg-type]
+        return self.layers(np.arange(m), d)[-1]
 
     def size(self, d: int, k: int = 1) -> int:
         full = sum((n_in + 1) * n_out for n_in, n_out in pairwise([d, *self.units, k]))
@@ -196,12 +178,12 @@ class MLP(_Network):
         return np.array(roles[:-k] + ["intercept"] * (k * self.intercept))
 
     def start(self, rng: np.random.Generator, X: Array, centre: Array, scale: Array) -> Array:
-        mean, spread = X.mean(axis=0), _spread(X)
+        mean, sd = X.mean(axis=0), spread(X)
         parts = []
         for h in self.units:
-            W = rng.normal(size=(len(mean), h)) / (2 * spread[:, None] * np.sqrt(len(mean)))
+            W = rng.normal(size=(len(mean), h)) / (2 * sd[:, None] * np.sqrt(len(mean)))
             parts += [W.ravel(), rng.normal(scale=0.25, size=h) - mean @ W]
-            mean, spread = np.zeros(h), np.ones(h)
+            mean, sd = np.zeros(h), np.ones(h)
         # Output weights of equal size: a unit with a small one would take wild steps and saturate.
         V = np.sign(rng.normal(size=(len(mean), len(centre)))) * scale / np.sqrt(max(len(mean), 1))
         parts.append(V.ravel() * bool(self.units))
@@ -219,7 +201,7 @@ class Linear(MLP):
 
 
 @dataclass(frozen=True)
-class RBF(_Network):
+class RBF(Model):
     """A radial basis function network, f = b + Σ_j v_j exp(-‖x - c_j‖² / (2 s_j²)).
 
     theta holds the (hidden, inputs) centres c, the log widths log s, the (hidden, outputs)
@@ -238,8 +220,8 @@ class RBF(_Network):
         """The size of each hidden layer."""
         return (self.hidden,)
 
-    def _parts(self, theta: Array, d: int) -> tuple[Array, Array, Array, Array]:
-        h, k, sets = self.hidden, self.width(theta.shape[-1], d), theta.shape[:-1]
+    def _parts(self, theta: np.ndarray, d: int) -> tuple[np.ndarray, ...]:
+        h, k, sets = self.hidden, self.outputs_for(theta.shape[-1], d), theta.shape[:-1]
         centres = theta[..., : h * d].reshape((*sets, h, d))
         V = theta[..., h * (d + 1) : -k].reshape((*sets, h, k))
         return centres, theta[..., None, h * d : h * (d + 1)], V, theta[..., None, -k:]
@@ -251,7 +233,8 @@ class RBF(_Network):
         return anp.exp(-0.5 * distances * anp.exp(-2 * log_widths)) @ V + b
 
     def at(self, theta: Array, X: Array) -> Callable[[Array, Array], Pass]:
-        return lambda theta, X: Radial(*self._parts(theta, X.shape[-1]), X)
+        parts = self._parts(np.arange(theta.shape[-1]), X.shape[-1])
+        return lambda theta, X: Radial([theta.take(part, -1) for part in parts], X)
 
     def output_layer(self, m: int, d: int) -> np.ndarray:
         return np.arange(self.hidden * (d + 1), m).reshape(self.hidden + 1, -1)
@@ -266,11 +249,11 @@ class RBF(_Network):
     def start(self, rng: np.random.Generator, X: Array, centre: Array, scale: Array) -> Array:
         h = self.hidden
         centres = rng.choice(X, size=h, replace=h > len(X))
-        width = np.linalg.norm(_spread(X)) / h ** (0.5 / X.shape[1])
+        width = np.linalg.norm(spread(X)) / h ** (0.5 / X.shape[1])
         V = 0.3 * scale * rng.normal(size=(h, len(centre)))
         return np.concatenate([centres.ravel(), np.full(h, np.log(width)), V.ravel(), centre])
 
 
-def _spread(X: Array) -> Array:
-    """Each column's standard deviation, or 1 where the column is constant."""
-    return np.array([column.std() if np.ptp(column) else 1.0 for column in X.T])
+def hidden_units(model: Model) -> float:
+    """The number of hidden units, if the model is a network of ours, and otherwise NaN."""
+    return sum(model.units) if isinstance(model, MLP | RBF) else np.nan

@@ -2,19 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import autograd.numpy as anp
 import numpy as np
 
-from .data import Array, check_size
+from .data import Array
+from .derivatives.jacobian import Pass
 from .functions import LossFunction, ModelFunction, PenaltyFunction
 from .inputs import as_floats
 from .labels import check_rows, in_order
 from .losses import LOSSES, Loss
 from .models import Model
-from .penalties import Penalty
+from .penalties import FREE, Cost, Penalty
+from .sigma import SigmaPass, sparing_sigma, with_sigma
 
 
 @dataclass(frozen=True)
@@ -69,15 +71,13 @@ class Objective:
         """The model's outputs, (t,) or (t, k): logits or log means where the loss takes those."""
         vector = np.ndim(X := in_order(X, theta)) == 1
         theta, X = _arrays(theta, X)
-        model, weights, n = self.f, self.weights(theta), len(X)
-        if vector and n > 1 and model.built_in:
-            shared, spare = model.size(n, 0), weights.shape[-1] - model.size(n, 0)
-            if spare > 0 and spare % (model.size(n, 1) - shared) == 0:
-                raise ValueError(
-                    f"X is a vector, which may be one row of {n} inputs or {n} rows of one. "
-                    "Pass X.reshape(1, -1) or X.reshape(-1, 1)."
-                )
-        return model(weights, X)
+        weights, n = self.weights(theta), len(X)
+        if vector and n > 1 and self.f.built_in and self.f.outputs_for(weights.shape[-1], n, False):
+            raise ValueError(
+                f"X is a vector, which may be one row of {n} inputs or {n} rows of one. "
+                "Pass X.reshape(1, -1) or X.reshape(-1, 1)."
+            )
+        return self.f(weights, X)
 
     def losses(self, theta: Any, X: Any, y: Any) -> Array:
         """The loss of each row, of shape (t,)."""
@@ -92,7 +92,8 @@ class Objective:
 
     def r(self, theta: Any, X: Any) -> Array:
         """The penalty. Built-in penalties need X to know the model's layout."""
-        return self.penalise(*_arrays(theta, X))
+        theta, X = _arrays(theta, X)
+        return self.cost(theta, X).value(theta)
 
     # The rest serves the package, and takes checked arrays: X is (..., t, d) and y (..., t, k).
 
@@ -106,55 +107,28 @@ class Objective:
         """The loss, likewise."""
         return self.loss if isinstance(self.loss, Loss) else LossFunction(self.loss)
 
-    @property
-    def hidden(self) -> float:
-        """The number of hidden units, if the model says."""
-        return sum(getattr(self.model, "units", [np.nan]))
-
-    @property
-    def decay(self) -> float:
-        """The mean strength of the penalty, if it says."""
-        return (
-            0.0
-            if self.penalty is None
-            else float(np.mean(getattr(self.penalty, "strength", np.nan)))
-        )
-
     def weights(self, theta: Array) -> Array:
         """The model's part of theta."""
         return theta[..., :-1] if self.s.fits_sigma else theta
 
     def outputs(self, theta: Array, X: Array) -> Array:
         """All that the loss needs from theta: the outputs, then log σ if that is fitted."""
-        weights = self.weights(theta)
-        return self.with_sigma(self.f.over(weights, X)(weights, X), theta)
+        f = self.f.over(weights := self.weights(theta), X)(weights, X)
+        return with_sigma(f, theta) if self.s.fits_sigma else f
 
-    def with_sigma(self, f: Array, theta: Array) -> Array:
-        """f, with log σ as a last column if that is fitted."""
-        if self.s.fits_sigma:
-            return anp.concatenate([f, theta[..., None, -1:] * np.ones((f.shape[-2], 1))], axis=-1)
-        return f
+    def forward(self, theta: Array, X: Array) -> Callable[[Array, Array], Pass]:
+        """The function from arrays shaped like these to those outputs and their derivatives."""
+        forward = self.f.at(self.weights(theta), X)
+        return partial(SigmaPass, forward) if self.s.fits_sigma else forward
 
-    def penalised(self, theta: Array) -> tuple[Penalty, Array]:
-        """The penalty as a `Penalty`, and what it sees: only a plain function sees log σ."""
-        if isinstance(self.penalty, Penalty):
-            return self.penalty, self.weights(theta)
-        return PenaltyFunction(self.penalty), theta
-
-    def penalise(self, theta: Array, X: Array) -> Array:
-        """r(theta)."""
+    def cost(self, theta: Array, X: Array) -> Cost:
+        """The penalty, for parameters shaped like these. Only a plain function sees log σ."""
         if self.penalty is None:
-            return np.zeros(theta.shape[:-1])[()]
-        penalty, seen = self.penalised(theta)
-        return penalty.over(seen, self.f, X)(seen)
-
-    def start(self, rng: np.random.Generator, X: Array, y: Array) -> Array:
-        """Random parameters from which to fit the model."""
-        centre, scale = self.s.start(y)
-        k = getattr(self.model, "outputs", None) or len(centre)
-        check_size(self.f.size(X.shape[1], k) + self.s.fits_sigma)
-        theta = self.f.start(rng, X, np.resize(centre, k), np.resize(scale, k))
-        return np.append(theta, np.log(scale.max() or 1.0)) if self.s.fits_sigma else theta
+            return FREE
+        if not isinstance(self.penalty, Penalty):
+            return PenaltyFunction(self.penalty).at(theta, self.f, X)
+        r = self.penalty.at(self.weights(theta), self.f, X)
+        return sparing_sigma(r) if self.s.fits_sigma else r
 
 
 def as_objective(objective: Any) -> Objective:

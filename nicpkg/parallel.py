@@ -1,7 +1,7 @@
 """Hand jobs to joblib, so that the results do not depend on the workers or the backend."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from types import FunctionType
 
@@ -11,10 +11,11 @@ from joblib import Parallel, delayed, effective_n_jobs, wrap_non_picklable_objec
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
+Jobs = Sequence[tuple]
 _thread_pools = cache(ThreadpoolController)  # finding the libraries takes milliseconds
 
 
-def run(task: Callable, jobs: list[tuple], n_jobs: int | None, label: str | bool = False) -> list:
+def run(task: Callable, jobs: Jobs, n_jobs: int | None, label: str | bool = False) -> list:
     """task(*job) for every job, with a progress bar if it lasts and has a label."""
     if effective_n_jobs(n_jobs) > 1:
         _name_primitives()

@@ -7,6 +7,7 @@ from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
+from typing import NamedTuple
 
 import autograd.numpy as anp
 import numpy as np
@@ -27,6 +28,17 @@ DECAYED_ROLES = {
 }
 
 
+class Cost(NamedTuple):
+    """A penalty on one model and training set, as functions of theta alone."""
+
+    value: Callable[[Array], Array]
+    gradient: Callable[[Array], Array]
+    derivatives: Callable[[Array], tuple[Array, Array]]  # ∇r and R
+
+
+FREE = Cost(lambda w: np.zeros(w.shape[:-1])[()], np.zeros_like, lambda w: (0 * w, diagonal(0 * w)))
+
+
 class Penalty(Part):
     """The base of the penalties. A subclass needs only `__call__`, written in `autograd.numpy`.
 
@@ -41,37 +53,33 @@ class Penalty(Part):
     2.0
     """
 
-    knowledge = ("over", "gradient", "derivatives")
+    knowledge = ("at", "derivatives")
 
     @abstractmethod
     def __call__(self, theta: Array, model: Model, X: Array) -> Array:
         """r(theta), one number."""
 
-    def over(self, theta: Array, model: Model, X: Array) -> Callable[[Array], Array]:
-        """r as a function of parameters shaped like these, stacked or not."""
+    def derivatives(self, theta: Array, model: Model, X: Array) -> tuple[Array, Array]:
+        """∇r, and R = ∇∇r, (..., m, m). Override it if you have closed forms."""
+        return by_autograd.gradient_and_hessian("penalty", self.at(theta, model, X).value, theta)
 
-        def r(theta: Array, X: Array) -> Array:
+    def at(self, theta: Array, model: Model, X: Array) -> Cost:
+        """The penalty for parameters shaped like these, stacked or not."""
+
+        def one(theta: Array, X: Array) -> Array:
             if anp.shape(value := self(theta, model, X)) != ():
                 raise ValueError(f"The penalty must give one number, not shape {anp.shape(value)}.")
             return value
 
-        if theta.ndim == 1:
-            return partial(r, X=X)
-        X = np.broadcast_to(X, (len(theta), *X.shape[-2:]))
-        stacked = over_sets(r, theta, X)
-        return lambda theta: stacked(theta, X)
-
-    def gradient(self, theta: Array, model: Model, X: Array) -> Callable[[Array], Array]:
-        """∇r, as such a function."""
-        return partial(by_autograd.gradient, "penalty", self.over(theta, model, X))
-
-    def derivatives(self, theta: Array, model: Model, X: Array) -> tuple[Array, Array]:
-        """∇r, and R = ∇∇r, (..., m, m). Override it if you have closed forms."""
-        return by_autograd.gradient_and_hessian("penalty", self.over(theta, model, X), theta)
+        r = partial(over_sets(one, theta, X), X=X)
+        gradient = partial(by_autograd.gradient, "penalty", r)
+        return Cost(r, gradient, lambda theta: self.derivatives(theta, model, X))
 
 
 @dataclass(frozen=True)
-class _Scaled(Penalty):
+class Scaled(Penalty):
+    """A penalty with a strength."""
+
     strength: float | Array
 
     def __post_init__(self) -> None:
@@ -80,7 +88,7 @@ class _Scaled(Penalty):
 
 
 @dataclass(frozen=True)
-class WeightDecay(_Scaled):
+class WeightDecay(Scaled):
     """r = strength · Σ w², the ridge form of Moody's (7).
 
     Parameters
@@ -118,16 +126,13 @@ class WeightDecay(_Scaled):
     def __call__(self, theta: Array, model: Model, X: Array) -> Array:
         return self.g(theta) @ self.strengths(model, theta.shape[-1], X.shape[-1])
 
-    def over(self, theta: Array, model: Model, X: Array) -> Callable[[Array], Array]:
-        return partial(self, model=model, X=X)
-
-    def gradient(self, theta: Array, model: Model, X: Array) -> Callable[[Array], Array]:
+    def at(self, theta: Array, model: Model, X: Array) -> Cost:
         strengths = self.strengths(model, theta.shape[-1], X.shape[-1])
-        return lambda theta: strengths * self._g1(theta)
-
-    def derivatives(self, theta: Array, model: Model, X: Array) -> tuple[Array, Array]:
-        strengths = self.strengths(model, theta.shape[-1], X.shape[-1])
-        return strengths * self._g1(theta), diagonal(strengths * self._g2(theta))
+        return Cost(
+            lambda w: self.g(w) @ strengths,
+            lambda w: strengths * self._g1(w),
+            lambda w: (strengths * self._g1(w), diagonal(strengths * self._g2(w))),
+        )
 
 
 @dataclass(frozen=True)
@@ -155,7 +160,7 @@ class Rumelhart(WeightDecay):
 
 
 @dataclass(frozen=True)
-class Curvature(_Scaled):
+class Curvature(Scaled):
     """r = strength · mean ‖∂²f/∂x²‖², Moody's (8), summed over outputs and pairs of inputs.
 
     The mean is over `points`, of shape (n, d), or by default over the training inputs.

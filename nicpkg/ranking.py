@@ -17,37 +17,39 @@ NO_GPE = 'GPE is defined for loss="squared" without groups. Use "loo" or "nic".'
 
 @dataclass(frozen=True, eq=False)
 class Entry:
-    """A candidate's line in the table. The mean of its `rows` estimates its loss on new data."""
+    """A candidate's line in the table. The mean of its `rows` estimates its loss on new data.
 
+    Differences between two entries' rows are paired. The line begins with the columns in `about`.
+    """
+
+    about: Mapping[str, Any]
     rows: Array
-    p_eff: float
-    max_leverage: float
     method: str
-    reliable: bool
     reasons: Sequence[str]
+    p_eff: float = np.nan
+    max_leverage: float = np.nan
+    reliable: bool = False
+    converged: bool = False
 
     @classmethod
-    def of(cls, report: Report, criterion: str, rule: str = "reliable") -> "Entry":
-        """The line for a report's criterion."""
+    def of(cls, report: Report, criterion: str, literal: bool = False) -> "Entry":
+        """The line for a report's criterion. NIC keeps its penalty only if it is `literal`."""
+        if criterion == "loo":
+            rows = report.row_loo
+        elif criterion == "nic":
+            rows = report.row_risk + (report.nic - report.risk if literal else 0.0)
+        elif report.gpe is None:
+            raise ValueError(NO_GPE)
+        else:
+            rows = report.row_loss * (report.gpe / report.train_loss if report.train_loss else 1.0)
         reliable = report.loo_reliable if criterion == "loo" else report.reliable
-        rows = row_estimates(report, criterion, rule)
-        return cls(rows, report.p_eff, report.leverage.max(), criterion, reliable, report.reasons)
+        numbers = report.p_eff, report.leverage.max(), reliable, report.converged
+        return cls(report.signature.about, rows, criterion, report.reasons, *numbers)
 
-    @classmethod
-    def failed(cls, t: int, method: str, error: Exception) -> "Entry":
-        """The line for a candidate that could not be fitted."""
-        return cls(np.full(t, np.nan), np.nan, np.nan, method, False, [str(error)])
-
-
-def row_estimates(report: Report, criterion: str, rule: str = "reliable") -> Array:
-    """A term for each row, whose mean is the criterion. Differences of these are paired."""
-    if criterion == "loo":
-        return report.row_loo
-    if criterion == "nic":
-        return report.row_risk + (report.nic - report.risk if rule == "literal" else 0.0)
-    if report.gpe is None:
-        raise ValueError(NO_GPE)
-    return report.row_loss * (report.gpe / report.train_loss if report.train_loss else 1.0)
+    def standing(self, at: Any = slice(None), literal: bool = False) -> tuple[bool, bool, float]:
+        """Its rank: by a minimum, then trust unless `literal`, then the estimate on these rows."""
+        estimate = np.nan_to_num(self.rows[at].mean(), nan=np.inf, posinf=np.inf)
+        return not self.converged, not (self.reliable or literal), estimate
 
 
 def lead(rows: Array, other: Array, group: np.ndarray | None, at: Any = None) -> Estimate:
@@ -60,16 +62,16 @@ def lead(rows: Array, other: Array, group: np.ndarray | None, at: Any = None) ->
     return Estimate.of((rows - other)[..., at].T, group)
 
 
-def table(
-    entries: Mapping[Any, Entry], group: np.ndarray | None = None, **columns: Any
-) -> pd.DataFrame:
-    """A line for each entry, in the order given, after these `columns`. The first is the best."""
-    rows = np.array([entry.rows for entry in entries.values()])
+def table(entries: Mapping[Any, Entry], group: np.ndarray | None) -> pd.DataFrame:
+    """A line for each entry, in the order given. The first is the best."""
+    lines = list(entries.values())
+    columns: dict[str, Any] = {name: [e.about[name] for e in lines] for name in lines[0].about}
+    rows = np.array([entry.rows for entry in lines])
     tested = np.isfinite(rows[0]) | ~np.isfinite(rows[0]).any()
     with np.errstate(all="ignore"):
         columns["estimate"] = rows[:, tested].mean(axis=1)
         columns["se"] = lead(rows, rows[0], group, tested).se
     for name in ("p_eff", "max_leverage", "reliable", "method"):
-        columns[name] = [getattr(entry, name) for entry in entries.values()]
-    columns["reasons"] = [" ".join(entry.reasons) for entry in entries.values()]
+        columns[name] = [getattr(entry, name) for entry in lines]
+    columns["reasons"] = [" ".join(entry.reasons) for entry in lines]
     return pd.DataFrame(columns, pd.Index(list(entries), name="candidate", tupleize_cols=False))

@@ -1,9 +1,7 @@
 """When not to trust a fit or its criteria: the one list of reasons."""
 
 import numpy as np
-import pandas as pd
 
-from .chain import differentiate, value
 from .data import Array, Data
 from .expansion import Expansion
 from .influence import FULL_LEVERAGE
@@ -20,7 +18,7 @@ class ReliabilityWarning(UserWarning):
 
 def is_minimum(e: Expansion) -> np.ndarray:
     """Whether theta is a local minimum, for each set."""
-    return (e.factor.signs > 0).all(axis=-1) & _stationary(e) & ~_runs_away(e)
+    return e.factor.positive & _stationary(e) & ~_runs_away(e)
 
 
 def faults(e: Expansion) -> list[str]:
@@ -57,14 +55,14 @@ def doubts(data: Data, p_eff: float, peak: Array, loo: Array, singular: int = 0)
         )
     if (full := peak >= FULL_LEVERAGE).any():
         found.append(
-            f"Leverage 1 or more at {name_rows(data, full)}: nothing else in the data checks the "
+            f"Leverage 1 or more at {data.name_rows(full)}: nothing else in the data checks the "
             "fit there, so leave-one-out is undefined. Add a penalty or remove parameters."
         )
     elif (undefined := ~np.isfinite(loo)).any():
-        found.append(f"The leave-one-out loss is not finite at {name_rows(data, undefined)}.")
+        found.append(f"The leave-one-out loss is not finite at {data.name_rows(undefined)}.")
     if (high := (peak > MAX_LEVERAGE) & ~full).any():
         found.append(
-            f"High leverage, up to {peak[high].max():.2f}, at {name_rows(data, high)}: above "
+            f"High leverage, up to {peak[high].max():.2f}, at {data.name_rows(high)}: above "
             f"{MAX_LEVERAGE} a first-order estimate may err either way. Strengthen the penalty, "
             "or let `select` refit without those rows."
         )
@@ -77,49 +75,35 @@ def doubts(data: Data, p_eff: float, peak: Array, loo: Array, singular: int = 0)
     return found
 
 
-def crowded(data: Data, p_eff: Array | float) -> bool:
+def crowded(data: Data, p_eff: Array | float, limit: float = MAX_P_EFF_PER_ROW) -> bool:
     """Whether there are too few rows, or groups, for each effective parameter."""
-    return bool(p_eff > MAX_P_EFF_PER_ROW * data.units)
+    return bool(p_eff > limit * data.units)
 
 
-def is_quadratic(e: Expansion) -> bool:
-    """Whether Q is the same far away, as in ridge regression. One Newton step is then exact."""
-    if e.raw.C.any():
-        return False
-    far = e.theta + 10 * (1 + abs(e.theta)) * np.sin(1 + np.arange(len(e.theta)))
-    Q = differentiate(e.objective, far, e.data, full=False).Q
-    return np.allclose(Q, e.raw.Q, rtol=1e-9, atol=0)
+def doubted(peak: Array, loo: Array, exact: bool = False) -> np.ndarray:
+    """The rows at which one step may not stand for a refit."""
+    return ~np.isfinite(loo) | (peak > MAX_LEVERAGE) & (not exact)
 
 
 def _stationary(e: Expansion) -> np.ndarray:
     """Whether the distance to the minimum is negligible beside the fit's sampling error."""
     # The trace vanishes for an exact fit, and where a penalty has switched the whole model off.
-    rounding = 1e-26 * np.sum(e.theta**2 * abs(np.linalg.diagonal(e.raw.Q)), axis=-1)
+    rounding = 1e-26 * np.sum(e.theta**2 * abs(e.raw.Q.diagonal(0, -2, -1)), axis=-1)
     rounding += 1e-14 * abs(e.value)
     return np.asarray(e.decrement <= STATIONARY * abs(e.trace) / e.data.t + rounding)
 
 
 def _runs_away(e: Expansion) -> np.ndarray:
     """Whether the outputs can go far in one direction without any rise in the objective."""
-    away, size = np.zeros(e.theta.shape[:-1], bool), abs(e.theta).max(axis=-1)
-    for direction in (e.step, e.theta) if e.objective.s.levels_off else ():
-        if not (long := abs(direction).max(axis=-1) > 1e-6 * size).any():
+    away, objective = np.zeros(e.theta.shape[:-1], bool), e.point.objective
+    for direction in (e.step, e.theta) if objective.s.levels_off else ():
+        if not (long := abs(direction).max(axis=-1) > 1e-6 * abs(e.theta).max(axis=-1)).any():
             continue
-        far = e.theta + 30 * direction
-        D = value(e.objective, far, e.data)
+        D = e.point.moved(far := e.theta + 30 * direction).value
         if (level := long & (e.value + 1e-12 * (1 + abs(e.value)) >= D)).any():
-            further = value(e.objective, e.theta + 300 * direction, e.data)  # it may overflow
+            further = e.point.moved(e.theta + 300 * direction).value  # it may overflow
             rises = np.isfinite(further) & (further > D + 1e-9 * (1 + abs(D)))
-            f, moved = (e.objective.outputs(theta, e.data.X) for theta in (e.theta, far))
-            away |= (
-                level & ~rises & (abs(moved - f).max((-2, -1)) > 1 + 0.01 * abs(f).max((-2, -1)))
-            )
+            f, there = (objective.outputs(theta, e.data.X) for theta in (e.theta, far))
+            moves = abs(there - f).max((-2, -1)) > 1 + 0.01 * abs(f).max((-2, -1))
+            away |= level & ~rises & moves
     return away
-
-
-def name_rows(data: Data, chosen: np.ndarray) -> str:
-    """The first few of the chosen rows, by the user's labels."""
-    rows = (pd.RangeIndex(data.t) if data.names is None else data.names)[chosen]
-    listed = ", ".join(map(repr, rows[:5].tolist()))
-    more = f" and {len(rows) - 5} more" if len(rows) > 5 else ""
-    return f"row {listed}" if len(rows) == 1 else f"rows {listed}{more}"

@@ -2,18 +2,19 @@
 
 import warnings
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from . import ranking, units
-from .candidates import Candidate
-from .contest import Contest
-from .contracts import check
+from . import ranking
+from .candidates import Candidate, Terms
+from .contest import may_win, rank
+from .contracts import checked_point
 from .data import Array, Data, Seed
 from .expansion import has_gpe
+from .fitting import starts
 from .folds import CROSS_VALIDATION, given_folds, random_folds
 from .inputs import training_set
 from .labels import with_columns
@@ -21,9 +22,9 @@ from .objective import Objective, as_objective
 from .reliability import ReliabilityWarning
 from .report import Report
 from .signature import Signature, check_comparable
+from .units import check_units
 
 RULES = ("reliable", "literal")
-MATERIAL = 0.05  # other units must gain this share of the loss, and two standard errors, to matter
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -122,21 +123,17 @@ def select(
     data, rng = training_set(X, y, groups, sample_weight), np.random.default_rng(seed)
     folds = random_folds(data, rng) if cv is None else given_folds(cv, data)
     field = _field(candidates, data, criterion, rng)
-    contest = Contest(data, folds, cv is not None, criterion, rule, restarts, n_jobs, progress)
-    ranked = contest.rank(field)
-    if not contest.may_win(best := ranked[0]):
+    given, literal = cv is not None, rule == "literal"
+    terms = Terms(data, folds, given, criterion, literal, restarts, n_jobs, progress)
+    ranked = rank(field, terms)
+    if not may_win(best := ranked[0], terms):
         reasons = (f"{c.name!r}: {' '.join(c.entry.reasons)}" for c in ranked[:3])
         raise ValueError(f"No candidate can be ranked. {' '.join(reasons)}")
-    if rule == "reliable":
-        _check_units(contest, ranked, X)
-    _warn(ranked, contest)
+    if not literal:
+        check_units(ranked, terms, X)
+    _warn(ranked, terms)
 
-    table = ranking.table(
-        {c.name: c.entry for c in ranked},
-        data.group,
-        hidden=[c.objective.hidden for c in ranked],
-        decay=[c.objective.decay for c in ranked],
-    )
+    table = ranking.table({c.name: c.entry for c in ranked}, data.group)
     by_name = {c.name: c for c in ranked if c.report}
     fitted = [by_name[c.name] for c in field if c.name in by_name]
     thetas = {c.name: with_columns(c.theta, X=X, y=y) for c in fitted}
@@ -159,61 +156,26 @@ def _field(
         objective, theta0 = given if isinstance(given, tuple) else (given, None)
         objective = as_objective(objective)
         try:
-            start = (
-                objective.start(np.random.default_rng(0), data.X, data.y)
-                if theta0 is None
-                else theta0
-            )
             with np.errstate(all="ignore"):
-                f = objective.outputs(check(objective, start, data), data.X[:2])
+                start = next(starts(objective, data, theta0, 1, np.random.default_rng(0)))
+                point = checked_point(objective, start, data)
         except ValueError as error:
             raise type(error)(f"Candidate {name!r}: {error}") from error
-        if criterion == "gpe" and not has_gpe(objective, data):
+        if criterion == "gpe" and not has_gpe(point):
             raise ValueError(ranking.NO_GPE)
-        signatures[name] = Signature.of(objective, data, f.shape[1])
-        field.append(Candidate(name, objective, theta0, stream))
+        signatures[name] = Signature.of(objective, data, point.k)
+        unfitted = ranking.Entry(signatures[name].about, np.full(data.t, np.nan), criterion, ())
+        field.append(Candidate(name, objective, theta0, stream, unfitted))
     if any(c.objective.loss is not field[0].objective.loss for c in field):
         check_comparable(signatures)
     return field
 
 
-def _check_units(contest: Contest, ranked: list[Candidate], X: Any) -> None:
-    """Refuse a choice that the units of the data have made, by trying standard ones."""
-    data, best = contest.data, ranked[0]
-    decayed = [c for c in ranked if c.report and units.has_one_decay(c.objective)]
-    if not decayed or not (odd := units.odd_columns(best.objective, data, X)):
-        return
-    field = []
-    for c in decayed:
-        m = len(c.objective.weights(c.theta))
-        field.append(
-            Candidate(c.name, units.for_standard_targets(c.objective, m, data), None, c.rng)
-        )
-    rival = replace(contest, data=units.standardised(data)).rank(field)[0]
-    if contest.may_win(rival):
-        gain, loss = (
-            ranking.lead(best.entry.rows, rival.entry.rows, data.group),
-            np.nanmean(best.entry.rows),
-        )
-        if gain.value > max(2 * gain.se, MATERIAL * abs(loss)):
-            raise ValueError(
-                f"The decay cannot serve the scale of {', '.join(odd)}. The least loss is "
-                f"{loss:.3g}, but in standard units candidate {rival.name!r} reaches "
-                f"{loss - gain.value:.3g}. Centre them and divide by their standard deviations, or "
-                "use NICRegressor or NICClassifier, which do."
-            )
-
-
-def _warn(ranked: list[Candidate], contest: Contest) -> None:
-    messages = [
-        f"Candidate {c.name!r} is left out. {c.entry.reasons[0]}"
-        for c in ranked
-        if not (c.report and c.report.converged)
-    ]
-    methods = {c.entry.method for c in ranked if contest.may_win(c)}
-    if methods == {CROSS_VALIDATION} and not contest.given:
-        messages += [
-            f"No candidate's {contest.criterion} is reliable, so cross-validation ranks them."
-        ]
+def _warn(ranked: list[Candidate], terms: Terms) -> None:
+    failed = (c for c in ranked if not c.entry.converged)
+    messages = [f"Candidate {c.name!r} is left out. {c.entry.reasons[0]}" for c in failed]
+    methods, name = {c.entry.method for c in ranked if may_win(c, terms)}, terms.criterion
+    if methods == {CROSS_VALIDATION} and not terms.given:
+        messages += [f"No candidate's {name} is reliable, so cross-validation ranks them."]
     for message in messages:
         warnings.warn(message, ReliabilityWarning, stacklevel=3)

@@ -7,7 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from .data import Array, Data
+from .models import hidden_units
 from .objective import Objective
+from .penalties import Scaled
+
+PROBES = np.geomspace(1e-3, 10, 24)[:, None]  # the sizes of the errors at which a loss is tried
 
 
 class Signature(NamedTuple):
@@ -17,28 +21,22 @@ class Signature(NamedTuple):
     losses: Array
     group: np.ndarray | None
     copied: bool
-    hidden: float  # these two only describe the candidate
-    decay: float
+    about: dict[str, float]  # what a table says of the candidate: NaN where it is not built in
 
     @classmethod
     @np.errstate(all="ignore")
     def of(cls, objective: Objective, data: Data, k: int) -> "Signature":
         """For k outputs. A loss is known by its values, since it may be written in many ways."""
-        checksum = 0
+        checksum, penalty = 0, objective.penalty
         for array in (data.y, data.weight, None if data.copied else data.group):
             if array is not None:
                 checksum = zlib.crc32(np.ascontiguousarray(array + 0).data, checksum)
-        y = data.y[np.linspace(0, data.t - 1, 24).astype(int)]
-        f = np.geomspace(1e-3, 10, 24)[:, None] * np.cos(np.arange(24 * k)).reshape(24, k)
-        losses = [objective.s.rows(f + centre, y) for centre in (0, y[:, :1])]
-        return cls(
-            checksum,
-            np.concatenate(losses),
-            data.group,
-            data.copied,
-            objective.hidden,
-            objective.decay,
-        )
+        y = data.y[data.spaced(len(PROBES))]
+        f = PROBES * np.cos(np.arange(len(y) * k)).reshape(-1, k)
+        losses = objective.s.rows(np.concatenate([f, f + y[:, :1]]), np.concatenate([y, y]))
+        decay = float(np.mean(penalty.strength)) if isinstance(penalty, Scaled) else np.nan
+        about = {"hidden": hidden_units(objective.f), "decay": 0.0 if penalty is None else decay}
+        return cls(checksum, losses, data.group, data.copied, about)
 
 
 def check_comparable(signatures: Mapping[Hashable, Signature]) -> None:

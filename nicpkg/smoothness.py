@@ -5,13 +5,15 @@ line through theta, we zoom in on the roughest place, and see whether it is stil
 """
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
-from .chain import of_rows
+from .chain import Point
 from .data import Array, Data
 from .derivatives.tape import record
 from .objective import Objective
+from .part import Part
 
 ROWS = 256  # enough for some row to meet any corner that matters
 POINTS, ZOOMS = 25, 8  # each zoom is sixfold
@@ -31,28 +33,19 @@ REMEDIES = {
 
 def check_smooth(objective: Objective, theta: Array, data: Data) -> None:
     """Refuse a part of the user's that has a corner within the fit's sampling error of theta."""
-    data = data.rows(np.unique(np.linspace(0, data.t - 1, ROWS).astype(int)))
-    X, y, suspects = data.X, data.y, {}
-
-    def outputs(theta: Array) -> Array:
-        return objective.outputs(theta, X)
-
-    def losses(theta: Array) -> Array:
-        return objective.s.rows(outputs(theta), y)
-
-    def penalty(theta: Array) -> Array:
-        return objective.penalise(theta, X)
-
-    if not (objective.f.built_in or _plainly_smooth(outputs, theta)):
+    model, loss, penalty = objective.f, objective.s, objective.penalty
+    own_penalty = penalty is not None and not (isinstance(penalty, Part) and penalty.built_in)
+    if model.built_in and loss.built_in and not own_penalty:
+        return
+    data, suspects = data.rows(np.unique(data.spaced(ROWS))), dict[str, Callable]()
+    outputs, r = partial(objective.outputs, X=data.X), objective.cost(theta, data.X).value
+    if not (model.built_in or _plainly_smooth(outputs, theta)):
         suspects["model"] = outputs
-    if not (
-        objective.s.built_in or _plainly_smooth(lambda f: objective.s.rows(f, y), outputs(theta))
-    ):
-        suspects["loss"] = losses
-    own_penalty = objective.penalty is not None and not objective.penalised(theta)[0].built_in
-    if own_penalty and not _plainly_smooth(penalty, theta):
-        suspects["penalty"] = penalty
-    reach = _reach(objective, theta, data) if suspects else theta
+    if not (loss.built_in or _plainly_smooth(lambda f: loss.rows(f, data.y), outputs(theta))):
+        suspects["loss"] = lambda theta: loss.rows(outputs(theta), data.y)
+    if own_penalty and not _plainly_smooth(r, theta):
+        suspects["penalty"] = r
+    reach = _reach(Point(objective, theta, data)) if suspects else theta
     for part, function in suspects.items():
         if _has_corner(function, theta, reach):
             raise ValueError(
@@ -70,11 +63,13 @@ def _plainly_smooth(function: Callable, x: Array) -> bool:
     )
 
 
-def _reach(objective: Objective, theta: Array, data: Data) -> Array:
+def _reach(point: Point) -> Array:
     """A change in theta of about three standard errors in each parameter, with mixed signs."""
-    f, s, W, jacobian, _ = of_rows(objective, theta, data, curved=False)
+    theta, data, rows = point.theta, point.data, next(iter(point.rows()))
+    s, W, jacobian, _ = rows.derive()
     noise = np.fmin(np.sqrt(np.mean(s * s)) / abs(W).mean(), data.y.std() or 1.0)
-    spread, slopes = max(f.std(axis=0).max(), noise), np.sqrt(np.mean(jacobian.J**2, axis=(0, 2)))
+    spread = max(rows.f.std(axis=0).max(), noise)
+    slopes = np.sqrt(np.mean(jacobian.J**2, axis=(0, 2)))
     size = np.where(slopes > 0, spread / slopes, np.maximum(abs(theta), data.X.std()))
     rng = np.random.default_rng(0)
     mixed = rng.uniform(0.5, 1, len(theta)) * rng.choice([-1, 1], len(theta))

@@ -11,7 +11,7 @@ import statsmodels.api as sm
 from matplotlib.figure import Figure
 from problems import fitted_report, wave
 from pytest import approx
-from sklearn.model_selection import KFold, TimeSeriesSplit
+from sklearn.model_selection import KFold, LeaveOneGroupOut, TimeSeriesSplit
 
 import nicpkg
 from nicpkg import MLP, Linear, Objective, ReliabilityWarning, WeightDecay, select
@@ -168,6 +168,23 @@ def test_no_fold_parts_the_copies_of_a_row(cv):
     field, rows = [polynomial(1), polynomial(9)], np.tile(np.arange(30), 4)
     once, copied = (select(field, X[i], Y[i], cv=cv).table for i in (slice(30), rows))
     assert copied[["estimate", "se"]].to_numpy() == approx(once[["estimate", "se"]].to_numpy())
+
+
+def test_given_folds_are_named_as_the_method_even_if_a_row_is_doubted():
+    chosen = select([Objective(Linear(), "logcosh")], np.c_[X, np.eye(120)[0]], Y, cv=3)
+    assert chosen.table["method"][0] == "cross-validation"
+
+
+def test_a_row_that_is_tested_twice_counts_once():
+    line, rest = Objective(Linear()), np.arange(60, 120)
+    folds = [(rest, np.arange(10)), (rest, np.arange(5, 15))]
+    expected = line.losses(nicpkg.fit(line, X[rest], Y[rest]), X[:15], Y[:15]).mean()
+    assert select([line], X, Y, cv=folds).table["estimate"][0] == approx(expected)
+
+
+def test_a_splitter_of_groups_takes_groups_of_one():
+    (found,) = select([Linear()], X, Y, groups=range(120), cv=LeaveOneGroupOut()).table["estimate"]
+    assert found == approx(fitted_report(Objective(Linear()), X, Y).loo)
 
 
 def test_groups_and_weights_reach_the_report():

@@ -25,9 +25,10 @@ class Jacobian:
         """Σ g_i."""
         return (self.J @ s.mT[..., None]).sum(axis=(-3, -1))
 
-    def squared_gradients(self, s: Array) -> Array:
-        """Σ g_i g_i'."""
+    def squared_gradients(self, s: Array, n: int = 1) -> Array:
+        """Σ gg', where g is the summed gradient of each n rows in turn."""
         g = self.gradients(s)
+        g = g if n == 1 else g.reshape(len(g), -1, n).sum(axis=-1)
         return g @ g.mT
 
     def push(self, v: Array) -> Array:

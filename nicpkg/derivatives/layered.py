@@ -63,8 +63,8 @@ class FactoredJacobian(Jacobian):
     def gauss_newton(self, W: Array) -> Array:
         return self._weighted(W[:, 0, 0])
 
-    def squared_gradients(self, s: Array) -> Array:
-        return self._weighted(s[:, 0] ** 2)
+    def squared_gradients(self, s: Array, n: int = 1) -> Array:
+        return self._weighted(s[:, 0] ** 2) if n == 1 else super().squared_gradients(s, n)
 
     def influence(self, inverse: Array) -> Array:
         J, n = self.J[0], len(self.at)

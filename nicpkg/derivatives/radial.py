@@ -15,37 +15,39 @@ from .layered import entries
 class Radial:
     """One forward pass, from which the derivatives follow. Rows run along the last axis."""
 
-    def __init__(self, centres: Array, log_widths: Array, V: Array, b: Array, X: Array) -> None:
-        self.V, self.p = V, np.exp(-2 * log_widths).mT
-        offsets = np.ascontiguousarray(X.mT)[..., None, :, :] - centres[..., None]
-        u = -0.5 * self.p * np.einsum("...jat,...jat->...jt", offsets, offsets)
-        self.phi = np.exp(u)
-        self.f = self.phi.mT @ V + b
-        # ∇u_j in the unit's centre and then its log width, (h, d + 1, t)
-        self.du = np.concatenate([self.p[..., None] * offsets, -2 * u[..., None, :]], axis=-2)
+    def __init__(self, parts: list[Array], X: Array) -> None:
+        centres, log_widths, self.V, b = parts
+        self.p = np.exp(-2 * log_widths).mT
+        self.offsets = np.ascontiguousarray(X.mT)[..., None, :, :] - centres[..., None]
+        self.u = -0.5 * self.p * np.einsum("...jat,...jat->...jt", self.offsets, self.offsets)
+        self.phi = np.exp(self.u)
+        self.f = self.phi.mT @ self.V + b
 
     def pull(self, slope: Callable[[Array], Array]) -> Array:
         return self.derive(s := slope(self.f), curved=False)[0].pull(s)
 
     def derive(self, s: Array, curved: bool) -> tuple[Jacobian, Array]:
-        (*sets, t, k), (h, n) = s.shape, self.du.shape[-3:-1]
+        # ∇u_j in the unit's centre and then its log width, (h, d + 1, t)
+        du = np.concatenate([self.p[..., None] * self.offsets, -2 * self.u[..., None, :]], axis=-2)
+        (*sets, t, k), (h, n) = s.shape, du.shape[-3:-1]
         d, m = n - 1, h * (n + k) + k
         df_du = (self.V.mT[..., None] * self.phi[..., None, :, :])[..., None, :]
-        J, C, du = np.empty((*sets, k, m, t)), np.zeros((*sets, m, m)), self.du[..., None, :, :, :]
-        np.multiply(df_du, du[..., :d, :], out=J[..., : h * d, :].reshape(*sets, k, h, d, t))
-        J[..., h * d : h * n, :] = df_du[..., 0, :] * du[..., d, :]
+        J, C = np.empty((*sets, k, m, t)), np.zeros((*sets, m, m))
+        by_centre = J[..., : h * d, :].reshape(*sets, k, h, d, t)
+        np.multiply(df_du, du[..., None, :, :d, :], out=by_centre)
+        J[..., h * d : h * n, :] = df_du[..., 0, :] * du[..., None, :, d, :]
         x = np.concatenate([self.phi, np.ones((*sets, 1, t))], axis=-2)
         J[..., h * n :, :] = entries([(x, np.eye(k)[..., None] * np.ones((*sets, 1, 1, 1)))])
         if curved:  # second derivatives join only the parameters of one unit
             own = np.column_stack([np.arange(h * d).reshape(h, d), h * d + np.arange(h)])[..., None]
             onward = h * n + np.arange(h * k).reshape(h, 1, k)
             slope = self.V @ s.mT * self.phi
-            weighted = self.du * slope[..., None, :]
-            block = weighted @ self.du.mT  # ∇∇φ = φ (∇u∇u' + ∇∇u)
+            weighted = du * slope[..., None, :]
+            block = weighted @ du.mT  # ∇∇φ = φ (∇u∇u' + ∇∇u)
             block[..., :d, :d] -= (self.p[..., 0] * slope.sum(axis=-1))[..., None, None] * np.eye(d)
             block[..., d, :] -= 2 * weighted.sum(axis=-1)
             block[..., :d, d] = block[..., d, :d]
             C[..., own, own.mT] = block
-            cross = (self.du * self.phi[..., None, :]) @ s[..., None, :, :]
+            cross = (du * self.phi[..., None, :]) @ s[..., None, :, :]
             C[..., own, onward] = C[..., onward, own] = cross
         return Jacobian(J), C

@@ -16,10 +16,17 @@ from .tape import Step, record
 
 
 def over_sets(function: Callable, theta: Array, X: Array) -> Callable:
-    """A function for function(theta[i], X[i]), stacked, on arrays shaped like these."""
-    return vectorised(function, getval(theta)[0], X[0]) or (
+    """A function for function(theta[i], X[i]), stacked, on arrays shaped like these.
+
+    The sets may share one X. If theta is not a stack, it is the function itself.
+    """
+    if theta.ndim == 1:
+        return function
+    shape = (len(theta), *X.shape[-2:])
+    stacked = vectorised(function, getval(theta)[0], np.broadcast_to(X, shape)[0]) or (
         lambda theta, X: anp.stack([function(theta[i], X[i]) for i in range(len(X))])
     )
+    return lambda theta, X: stacked(theta, X if X.ndim == 3 else np.broadcast_to(X, shape))
 
 
 def vectorised(function: Callable, theta: Array, X: Array) -> Callable | None:
@@ -41,11 +48,8 @@ def vectorised(function: Callable, theta: Array, X: Array) -> Callable | None:
     other = theta + 1e-3 * np.sqrt(np.arange(1, len(theta) + 1)), 1.001 * X[::-1] + 1e-3
     with np.errstate(all="ignore"):
         try:
-            found, expected = (
-                replay(*map(np.stack, zip((theta, X), other, strict=True))),
-                function(*other),
-            )
-            error = np.max(abs(found[1] - expected)) / np.max(abs(expected))
+            found = replay(*map(np.stack, zip((theta, X), other, strict=True)))[1]
+            error = np.max(abs(found - (expected := function(*other)))) / np.max(abs(expected))
         except (NotImplementedError, ValueError, TypeError, IndexError):
             return None
     return replay if error < 1e-10 else None

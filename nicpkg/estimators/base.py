@@ -95,7 +95,7 @@ class Chooser(BaseEstimator):
 
     def _choose(self, task: Task, data: Data, place: np.ndarray, unit: Array | None) -> Choice:
         """Run the search on `task`, whose rows have this `place` in the user's `data`."""
-        folds, sizes = None, self._sizes()
+        folds, sizes = list[Fold](), self._sizes()
         if self.cv is not None:
             given = given_folds(self.cv, data, not task.regression)
             placed = (_placed(fold, place) for fold in given)
@@ -117,7 +117,7 @@ class Chooser(BaseEstimator):
         rows = losses(choice.outputs)
         risk = Estimate.of(rows - rows.mean() * tested.weight / tested.weight.mean(), group)
         self.risk_, self.risk_se_ = float(rows.mean()), float(risk.se)
-        self.results_ = results(choice, search.task, losses, folds is not None)
+        self.results_ = results(choice, search.task, losses, bool(folds))
         self.networks_ = [
             replace(n, leverage=np.append(n.leverage, 0)[place]) for n in choice.networks
         ]

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..chain import differentiate
-from ..data import Array, Data
+from ..chain import Point
+from ..data import Array
 from ..expansion import Expansion
 from ..factor import Factor
 from ..influence import influence
@@ -22,7 +22,7 @@ from ..objective import Objective
 from ..penalties import WeightDecay
 from .prior import Prior
 from .scaling import Scaling
-from .task import NOISE_FLOOR, Candidate, Task
+from .task import NOISE_FLOOR, Predictor, Task
 
 START = 0.3  # the scale of the first outputs, for targets of unit variance
 EAGER = 0.2  # φ at first is small, so that units find their work before the decay removes them
@@ -43,7 +43,7 @@ class Plan(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Network(Candidate):
+class Network(Predictor):
     """A network of tanh units. They level off, so outside `box` it goes on with `slope`."""
 
     scaling: Scaling
@@ -63,7 +63,7 @@ def train(plan: Plan, task: Task, slope: Array | None = None) -> Network:
     """Alternate a few steps on the weights with one update of the decays, from a random start."""
     X, hidden, k = task.data.X, plan.hidden, task.outputs
     scaling = Scaling.of(X, compress=False)
-    data, (t, d), rows = replace(task.data, X=scaling(X)), X.shape, task.weight.sum()
+    data, (t, d), rows = replace(task.data.rows(), X=scaling(X)), X.shape, task.weight.sum()
     # The more units share an input, the narrower the range that each can afford to cover.
     steep = max(hidden ** (1.4 / d) / 2, 0.5)
     model = MLP(hidden, outputs=k)
@@ -71,12 +71,15 @@ def train(plan: Plan, task: Task, slope: Array | None = None) -> Network:
     prior = Prior.of(task.sources * (plan.prior == "per input"), hidden, k, steep)
     cold, warm = (COLD, WARM) if hidden else (CONVEX_COLD, CONVEX_WARM)
 
+    def penalised(decay: Array) -> Objective:
+        return Objective(model, task.loss, WeightDecay(decay, spare="nothing"))
+
     # The summed loss is φ times the negative log likelihood: φ is 2σ² in regression, or else 1.
     decay = prior.alpha[prior.group] * EAGER / (2 * t)
+    point = Point(penalised(decay), theta, data)
     for done in range(1, ROUNDS + 1):
-        objective = Objective(model, task.loss, WeightDecay(decay, spare="nothing"))
-        theta, D = _descend(objective, theta, data, cold if done == 1 else warm, hidden)
-        root = _root(objective, theta, data)
+        point, D = _descend(point, cold if done == 1 else warm, hidden)
+        theta, root = point.theta, _root(point)
         determined = np.maximum(1 - 2 * decay * np.sum(root**2, axis=1), 0)
         p_lin, phi = determined.sum(), 1.0
         if task.regression:
@@ -85,7 +88,7 @@ def train(plan: Plan, task: Task, slope: Array | None = None) -> Network:
         proposed = tuned.alpha[tuned.group] * phi / (2 * t)
         if done == ROUNDS or determined @ np.log(proposed / decay) ** 2 <= SETTLED**2 * p_lin:
             break
-        prior, decay = tuned, proposed
+        prior, decay, point = tuned, proposed, point.under(penalised(proposed))
 
     # Laplace's approximation: the fit, at the best σ² if there is one, times the Occam factors.
     fit = -rows * k / 2 * np.log(t * D / rows + NOISE_FLOOR) if task.regression else -t * D
@@ -97,7 +100,7 @@ def train(plan: Plan, task: Task, slope: Array | None = None) -> Network:
         decay=np.exp(np.log(decay[prior.group < prior.inputs]).mean()),
         log_evidence=fit + occam + prior.log_price(determined),
         scaling=scaling,
-        objective=objective,
+        objective=point.objective,
         theta=theta,
         box=(X.min(axis=0), X.max(axis=0)) if hidden else None,
         slope=slope,
@@ -107,7 +110,7 @@ def train(plan: Plan, task: Task, slope: Array | None = None) -> Network:
 def leave_out(network: Network, task: Task) -> Network:
     """The network, with each row's leverage and its outputs after one step without its group."""
     data = replace(task.data, X=network.scaling(task.data.X))
-    rows = influence(Expansion(network.objective, network.theta, data, curved=False))
+    rows = influence(Expansion(Point(network.objective, network.theta, data), curved=False))
     return replace(network, leverage=rows.peak, held_out=rows.held_out)
 
 
@@ -123,23 +126,21 @@ def _start(model: MLP, rng: np.random.Generator, X: Array, steep: float) -> Arra
     return theta
 
 
-def _descend(
-    objective: Objective, theta: Array, data: Data, pace: tuple[int, float], hidden: int
-) -> tuple[Array, float]:
+def _descend(point: Point, pace: tuple[int, float], hidden: int) -> tuple[Point, float]:
     """A few damped steps, and the objective after them."""
     steps, damping = pace
-    theta, history = minimise(objective, theta, data, steps, TOLERANCE, damping)
+    point, history = minimise(point, steps, TOLERANCE, damping)
     # Signal not yet fitted would pass for noise, and call for a decay that keeps it unfitted.
     # With few rows for each weight, though, a fast fall is more likely to be noise.
-    for _ in range(5 if hidden and 4 * len(theta) < data.t else 0):
+    for _ in range(5 if hidden and 4 * len(point.theta) < point.data.t else 0):
         if history[-1] > (1 - FALLING) * history[-4:][0]:
             break
-        theta, history = minimise(objective, theta, data, FURTHER[0], TOLERANCE, FURTHER[1])
-    return theta, float(history[-1])
+        point, history = minimise(point, FURTHER[0], TOLERANCE, FURTHER[1])
+    return point, float(history[-1])
 
 
-def _root(objective: Objective, theta: Array, data: Data) -> Array:
+def _root(point: Point) -> Array:
     """The triangular matrix whose product with its transpose is (F + R)⁻¹."""
-    H = differentiate(objective, theta, data.rows(slice(None)), curved=False, full=False).Q
+    H = point.derivatives(curved=False, full=False).Q
     H[np.diag_indices_from(H)] *= 1 + 1e-11  # an exact fit leaves R below the rounding error of F
     return Factor(H).root

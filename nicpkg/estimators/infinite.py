@@ -17,7 +17,7 @@ from sklearn.utils import gen_batches
 from ..data import Array
 from ..factor import Factor
 from .scaling import Scaling
-from .task import NOISE_FLOOR, Candidate, Task
+from .task import NOISE_FLOOR, Predictor, Task
 
 MAX_ROWS = 2000  # the cost is cubic in the rows, so larger tables are sampled
 TUNING_ROWS = 400, 1000  # a fifth of the rows tune the scales, within these limits
@@ -139,7 +139,7 @@ def tune(features: Features, X: Array, y: Array, weight: Array) -> Array:
 
 
 @dataclass(frozen=True, eq=False)
-class Infinite(Candidate):
+class Infinite(Predictor):
     """The processes' predictions, times `link` and plus `offset`, which makes logits of them."""
 
     processes: list[Process]

@@ -9,7 +9,7 @@ from sklearn.linear_model import RidgeCV
 
 from ..copies import CONVINCING, copies
 from ..data import Array, Data
-from ..reliability import ReliabilityWarning, name_rows
+from ..reliability import ReliabilityWarning
 from .scaling import Scaling
 from .task import Task
 
@@ -38,9 +38,8 @@ def distinct(data: Data, skip: np.ndarray) -> tuple[Data, np.ndarray]:
     place = np.full(data.t, -1)
     place[used] = np.searchsorted(kept, used[first])[inverse]
     weight = np.bincount(place[used], weight[used]).astype(float)
-    group = (
-        None if data.copied or data.group is None else np.unique(data.group[kept], False, True)[1]
-    )
+    declared = not (data.copied or data.group is None)
+    group = np.unique(data.unit[kept], return_inverse=True)[1] if declared else None
     names = np.arange(data.t)[kept] if data.names is None else data.names[kept]
     rows = Data(data.X[kept], data.y[kept], weight / weight.mean(), group, pd.Index(names))
     if rows.unit.max() < 1:
@@ -64,7 +63,7 @@ def wild(data: Data) -> np.ndarray:
             found[far[errors > (distance[far] / 2) ** 2]] = True
     if found.any():
         warnings.warn(
-            f"The fit and risk_ leave out {name_rows(data, found)}, where y is over {GAP:g} times "
+            f"The fit and risk_ leave out {data.name_rows(found)}, where y is over {GAP:g} times "
             "as far from its median as at any other row. If that is no mistake, predict log y.",
             ReliabilityWarning,
             stacklevel=4,
@@ -79,7 +78,7 @@ def stray(task: Task, rows: np.ndarray, outputs: Array) -> np.ndarray:
     found = np.all(absurd, axis=0)
     if not 0 < found.sum() <= max(len(rows) // FEW, 1) < len(rows):
         return np.zeros(len(rows), bool)
-    named = name_rows(task.data, np.isin(np.arange(task.data.t), rows[found]))
+    named = task.data.name_rows(np.isin(np.arange(task.data.t), rows[found]))
     message = f"risk_ leaves out {named}, where X is wildly far from the rest. Is that a mistake?"
     warnings.warn(message, ReliabilityWarning, stacklevel=6)
     return found

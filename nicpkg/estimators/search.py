@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,14 +12,14 @@ from scipy.special import log_softmax, softmax
 from tqdm import tqdm
 
 from ..data import Array, check_size
-from ..folds import FOLDS, Fold, random_folds
+from ..folds import FOLDS, Fold, held_out, random_folds
 from ..models import MLP
 from ..parallel import run
-from ..reliability import MAX_LEVERAGE
+from ..reliability import crowded, doubted
 from .evidence import Network, Plan, leave_out, train
 from .infinite import train_infinite
 from .rows import stray
-from .task import Candidate, Task, both_logits
+from .task import Predictor, Task, both_logits
 
 SIZES = (1, 2, 4, 8, 12, 16, 24, 32)
 SMALL = 500  # parameters. A network of more, or of over 8 units, needs a row for each
@@ -34,12 +35,12 @@ EVEN = 0.5  # the prior on the weights counts as this many rows won by each memb
 class Choice(NamedTuple):
     """The members of the average, and its held-out outputs on these `rows`."""
 
-    networks: list[Candidate]
+    networks: list[Predictor]
     weights: Array
     sharpness: float
     rows: np.ndarray
     outputs: Array
-    candidates: dict[Candidate, Array | None]  # in order, with their outputs from any folds
+    candidates: dict[Predictor, Array | None]  # in order, with their outputs from any folds
 
 
 @dataclass
@@ -48,7 +49,7 @@ class Search:
 
     task: Task
     sizes: Sequence[int] | None
-    folds: list[Fold] | None
+    folds: list[Fold]  # the user's, if any
     restarts: int
     average: bool
     rng: np.random.Generator
@@ -67,13 +68,12 @@ class Search:
             ranked = sorted(plans, key=self._score)
             tried = ranked if self.folds else _leaders(ranked, count)
             rows = np.arange(self.task.data.t)
-            if not self._one_step_will_do(tried):
-                rows, outputs = self._cross_validate([plans[n] for n in tried], wide, folds)
-                keep = ~stray(self.task, rows, outputs)
-                rows, refits = (
-                    rows[keep],
-                    dict(zip(tried + infinite, outputs[:, keep], strict=True)),
-                )
+            if not all(map(self._one_step_will_do, tried)):
+                refit = partial(_refit, [plans[n] for n in tried], wide, self.task)
+                rows, outputs = held_out(refit, folds, self.n_jobs)
+                keep = ~stray(self.task, rows, outputs := outputs.swapaxes(0, 1))
+                refits = dict(zip(tried + infinite, outputs[:, keep], strict=True))
+                rows = rows[keep]
                 tried = sorted(tried, key=lambda n: self._score(n, rows, refits[n]))
         members: list = _leaders(tried, count) + infinite if self.average else tried[:1]
         f = np.array([refits.get(n, n.held_out) for n in members])
@@ -136,17 +136,12 @@ class Search:
         evidence = 0.0 if self.folds and f is not None else network.log_evidence
         return np.nan_to_num((surprise - evidence) / np.sqrt(t), nan=np.inf)
 
-    def _one_step_will_do(self, networks: list[Network]) -> bool:
-        data = self.task.data
-        easy = all(AMPLE * n.p_eff <= data.t and n.leverage.max() <= MAX_LEVERAGE for n in networks)
-        return easy and data.t > MANY and data.group is None and not self.folds
-
-    def _cross_validate(
-        self, plans: list[Plan], wide: int | None, folds: list[Fold]
-    ) -> tuple[np.ndarray, Array]:
-        """The rows that the folds hold out, and the outputs there, (networks, rows, k)."""
-        outputs = run(_refit, [(plans, wide, self.task, *fold) for fold in folds], self.n_jobs)
-        return np.concatenate([test for _, test in folds]), np.concatenate(outputs, axis=1)
+    def _one_step_will_do(self, network: Network) -> bool:
+        """`select`'s test, but stricter, since tuning the decays has seen every row too."""
+        data, loo = self.task.data, self.task.losses(network.held_out)
+        if self.folds or data.t <= MANY or data.group is not None:
+            return False
+        return not (crowded(data, network.p_eff, 1 / AMPLE) or doubted(network.leverage, loo).any())
 
     def _discount(self, folds: list[Fold], wide: int | None) -> None:
         """Let n rows whose errors have correlation ρ count as n / (1 + (n - 1)ρ) rows."""
@@ -158,8 +153,8 @@ class Search:
 
         self.task = discounted(1.0)  # a cautious pilot, which cannot learn a group by heart
         pilot = [Plan(0, "shared", 0)] if wide is None else []
-        rows, (f,) = self._cross_validate(pilot, wide, folds)
-        e = task.targets[rows] - (f if task.regression else softmax(both_logits(f), axis=1))
+        rows, f = held_out(partial(_refit, pilot, wide, self.task), folds, self.n_jobs)
+        e = task.targets[rows] - (f[:, 0] if task.regression else softmax(both_logits(f[:, 0]), 1))
         by_group = pd.DataFrame(e).groupby(group[rows])
         squares, n = np.sum(e**2), by_group.size()
         products, pairs = np.sum(by_group.sum().to_numpy() ** 2) - squares, np.sum(n * (n - 1))
@@ -172,11 +167,11 @@ def _fit(plan: Plan, task: Task, slope: Array | None) -> Network:
 
 
 def _refit(plans: list[Plan], wide: int | None, task: Task, fit: Any, test: Any) -> Array:
-    """Each network's outputs on the test rows, tuned afresh: a warm start would remember them."""
+    """Outputs on the test rows, (rows, networks, k). A warm start would remember those rows."""
     rest = task.rows(fit)
     infinite = [] if wide is None else [train_infinite(rest, wide)]
     finite = [train(plan, rest, infinite[0].slope if infinite else None) for plan in plans]
-    return np.array([network(task.data.X[test]) for network in [*finite, *infinite]])
+    return np.stack([network(task.data.X[test]) for network in [*finite, *infinite]], axis=1)
 
 
 def _leaders(ranked: list[Network], count: int) -> list[Network]:
@@ -198,7 +193,5 @@ def stack(f: Array, tested: Task) -> tuple[Array, float]:
         return tested.surprise(sharpness * np.tensordot(weights, f, 1)) + prior
 
     # Run to the end, or rounding would decide where a small weight stops.
-    start, bounds = np.zeros(len(f) + 1), [(-15, 15)] * (len(f) + 1)
-    return unpack(
-        minimize(objective, start, jac="3-point", bounds=bounds, options={"ftol": 1e-14}).x
-    )
+    start, bounds, options = np.zeros(len(f) + 1), [(-15, 15)] * (len(f) + 1), {"ftol": 1e-14}
+    return unpack(minimize(objective, start, jac="3-point", bounds=bounds, options=options).x)

@@ -51,7 +51,7 @@ class Task:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Candidate:
+class Predictor:
     """A fitted network. Its outputs for the matrix of inputs X are `candidate(X)`."""
 
     hidden: float

@@ -4,7 +4,7 @@ The numbers are those of `assess`. The rows of a set are taken as drawn independ
 a resampling scheme draws twice counts twice.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from operator import attrgetter
@@ -12,8 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from ..chain import BLOCK
-from ..contracts import check
+from ..blocks import BLOCK
+from ..chain import Point
+from ..contracts import checked_point
 from ..data import Array, Data
 from ..expansion import Expansion
 from ..influence import influence
@@ -73,16 +74,19 @@ class Batch:
         """The number of rows in each set."""
         return self.X.shape[1]
 
-    def _parts(self) -> list[tuple[Array, Data]]:
+    def __reduce__(self) -> tuple:
+        return Batch, (self.objective, self.theta, self.X, self.y)
+
+    def _points(self, keep: bool) -> Iterator[Point]:
         """Groups of sets whose Jacobians fit in the processor's cache."""
         size = max(BLOCK // (self.t * max(self.theta.shape[1], 8)), 1)
-        groups = (slice(first, first + size) for first in range(0, len(self.theta), size))
-        return [(self.theta[i], Data(self.X[i], self.y[i])) for i in groups]
+        for i in (slice(first, first + size) for first in range(0, len(self.theta), size)):
+            yield Point(self.objective, self.theta[i], Data(self.X[i], self.y[i]), keep)
 
     @cached_property
     def _expansions(self) -> list[Expansion]:
         check_smooth(self.objective, self.theta[0], Data(self.X[0], self.y[0]))
-        return [Expansion(self.objective, *part) for part in self._parts()]
+        return list(map(Expansion, self._points(keep=False)))
 
     converged = _joined(is_minimum)
     G, Q, F = (_joined(attrgetter(f"raw.{name}")) for name in "GQF")
@@ -116,26 +120,19 @@ def assess_many(objective: Objective, theta: Any, X: Any, y: Any) -> Batch:
     >>> nicpkg.assess_many(nicpkg.Linear(), [1, 0], X, y).train_loss
     array([0., 3.])
     """
-    theta, X, y = (
-        np.asarray(getattr(theta, "theta", theta), float),
-        np.asanyarray(X),
-        np.asanyarray(y),
-    )
+    theta = np.asarray(getattr(theta, "theta", theta), float)
+    X, y = np.asanyarray(X), np.asanyarray(y)
     y = y[..., None] if y.ndim == 2 else y
     if y.ndim != 3 or X.shape[:-1] not in (y.shape[:2], y.shape[1:2]):
         raise ValueError(
             f"X must be (sets, t, d) or (t, d), and y (sets, t) or (sets, t, k); "
             f"they are {X.shape} and {y.shape}."
         )
-    X, y = (
-        as_matrix(A.reshape(-1, A.shape[-1]), name).reshape(A.shape)
-        for A, name in ((X, "X"), (y, "y"))
-    )
-    objective, X = as_objective(objective), np.broadcast_to(X, (*y.shape[:2], X.shape[-1]))
-    first = check(objective, np.atleast_2d(theta)[0], Data(X[0], y[0]))
-    objective.s.check(
-        y.reshape(-1, y.shape[-1]), objective.f(objective.weights(first), X[0, :1]).size
-    )
+    inputs, targets = (as_matrix(A.reshape(-1, A.shape[-1]), s) for A, s in ((X, "X"), (y, "y")))
+    X = np.broadcast_to(inputs.reshape(X.shape), (*y.shape[:2], X.shape[-1]))
+    objective, y = as_objective(objective), targets.reshape(y.shape)
+    k = checked_point(objective, np.atleast_2d(theta)[0], Data(X[0], y[0])).k
+    objective.s.check(targets, k - objective.s.fits_sigma)
     return Batch(objective, np.broadcast_to(theta, (len(y), theta.shape[-1])).copy(), X, y)
 
 
@@ -158,5 +155,5 @@ def fit_many(objective: Objective, theta0: Any, X: Any, y: Any, *, max_steps: in
     """
     start = assess_many(objective, theta0, X, y)
     near = partial(minimise, max_steps=max_steps, tolerance=1e-11, damping=1e-6, curved=True)
-    theta = [near(start.objective, *part)[0] for part in start._parts()]
+    theta = [near(point)[0].theta for point in start._points(keep=True)]
     return replace(start, theta=np.concatenate(theta))

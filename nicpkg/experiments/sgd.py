@@ -1,13 +1,14 @@
 """Murata's learning rule (3): stochastic gradient descent on resampled rows, at a constant step."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ..chain import BLOCK
-from ..contracts import check
+from ..blocks import BLOCK
+from ..contracts import checked_point
 from ..data import Array, Seed
 from ..inputs import checked_rows
 from ..objective import Objective, as_objective
@@ -65,15 +66,16 @@ def sgd(
             raise ValueError(f"There are {len(X)} training sets for {chains} chains.")
     else:
         data, theta = checked_rows(X, y), np.array(getattr(theta0, "theta", theta0), float, ndmin=2)
-        check(objective, theta[0], data)
+        checked_point(objective, theta[0], data)
         X, y = data.X, data.y
         theta = np.broadcast_to(theta, (chains or len(theta), theta.shape[1])).copy()
 
-    gradient, path = _gradient(objective, theta, X), [theta]
+    forward, r, path = objective.forward(theta, X[..., :1, :]), objective.cost(theta, X), [theta]
     examples = _examples(X, y, len(theta), steps, np.random.default_rng(seed))
     with np.errstate(all="ignore"):
-        for step, example in enumerate(examples, start=1):
-            theta = theta - epsilon * gradient(theta, *example)
+        for step, (x, target) in enumerate(examples, start=1):
+            gradient = forward(theta, x).pull(partial(objective.s.gradient, y=target))
+            theta = theta - epsilon * (gradient + r.gradient(theta))
             if record and step % record == 0:
                 path.append(theta)
     if diverged := np.sum(~np.isfinite(theta).all(axis=1)):
@@ -92,27 +94,3 @@ def _examples(
         drawn = rng.integers(X.shape[1], size=(min(size, steps - first), chains, 1))
         rows = np.arange(chains)[:, None], drawn
         yield from zip(X[rows], y[rows], strict=True)
-
-
-def _gradient(objective: Objective, theta: Array, X: Array) -> Callable:
-    """The function for ∇d at one row in each chain, by backpropagation."""
-    model, loss, m = objective.f, objective.s, objective.weights(theta).shape[-1]
-    forward = model.at(theta[:, :m], X[..., :1, :])
-    penalty, seen = objective.penalised(theta)
-    n = seen.shape[-1]
-    decay = None if objective.penalty is None else penalty.gradient(seen, model, X)
-
-    def gradient(theta: Array, x: Array, y: Array) -> Array:
-        g = np.empty(theta.shape)
-
-        def slope(f: Array) -> Array:
-            s = loss.gradient(objective.with_sigma(f, theta), y)
-            g[:, m:] = s[:, 0, f.shape[-1] :]  # for log σ, if that is fitted
-            return s[..., : f.shape[-1]]
-
-        g[:, :m] = forward(theta[:, :m], x).pull(slope)
-        if decay:
-            g[:, :n] += decay(theta[:, :n])
-        return g
-
-    return gradient

@@ -8,10 +8,12 @@ from pytest import approx
 from scipy import special, stats
 
 import nicpkg
-from nicpkg import MLP, RBF, Curvature, Linear, Objective, Rumelhart, WeightDecay, chain
+from nicpkg import MLP, RBF, Curvature, Linear, Objective, Rumelhart, WeightDecay, blocks
+from nicpkg.chain import Point
 from nicpkg.data import Data
 from nicpkg.derivatives.jacobian import Jacobian
 from nicpkg.derivatives.layered import FactoredJacobian, KroneckerJacobian
+from nicpkg.fitting import starts
 from nicpkg.inputs import training_set
 from nicpkg.losses import LOSSES
 
@@ -38,11 +40,11 @@ def problem(objective, k, t=12, seed=0):
             y = np.arange(t) % (k + 1)
     data = training_set(X, y)
     X, y = data.X, data.y
-    return 0.7 * rng.normal(size=len(objective.start(rng, X, y))), X, y
+    return 0.7 * rng.normal(size=len(next(starts(objective, data, None, 1, rng)))), X, y
 
 
 def assert_matches_autograd(objective, theta, X, y):
-    found = chain.differentiate(objective, theta, Data(X, y))
+    found = Point(objective, theta, Data(X, y)).derivatives()
     gradients = jacobian(objective.losses)(theta, X, y)
     f, J = objective.outputs(theta, X), jacobian(objective.outputs)(theta, X)
     W = hessian(lambda f: anp.mean(objective.s.rows(f, y)))(f)
@@ -75,13 +77,16 @@ def test_general_path(objective):
 
 
 @pytest.mark.parametrize("loss", LOSSES)
-def test_report_is_the_same_by_either_path_and_in_blocks(loss, monkeypatch):
+@pytest.mark.parametrize("kept", [0, np.inf])
+def test_report_is_the_same_by_either_path_and_in_blocks(loss, kept, monkeypatch):
     fast = Objective(MLP(2), loss, WeightDecay(0.01, spare="nothing"))
     theta, X, y = problem(fast, 1, t=600)
     theta = nicpkg.fit(fast, X, y, theta0=theta).theta
     expected = nicpkg.assess(fast, theta, X, y, warn=False)
-    monkeypatch.setattr(chain, "BLOCK", 1000)
-    assert len(list(chain.blocks(fast, theta, Data(X, y)))) > 2
+    monkeypatch.setattr(blocks, "BLOCK", 1000)
+    monkeypatch.setattr(blocks, "KEPT", 1000)
+    monkeypatch.setattr("nicpkg.chain.KEPT", kept)
+    assert len(list(Point(fast, theta, Data(X, y)).rows())) > 2
     general = Objective(lambda theta, X: MLP(2)(theta, X), loss, fast.penalty)
     for objective in (fast, general):
         found = nicpkg.assess(objective, theta, X, y, warn=False)
@@ -116,7 +121,7 @@ def test_rbf_and_penalties_by_hand():
 
 def test_saturated_units_have_finite_derivatives():
     X, y = np.array([[800.0], [0.1], [-900.0]]), np.zeros((3, 1))
-    found = chain.differentiate(Objective(MLP((1, 1)), "logcosh"), np.ones(6), Data(X, y))
+    found = Point(Objective(MLP((1, 1)), "logcosh"), np.ones(6), Data(X, y)).derivatives()
     assert np.isfinite(found.Q).all()
 
 
@@ -127,7 +132,8 @@ def test_factored_products(model, loss):
     X, y = rng.normal(size=(40, 10)), 1.0 * (rng.normal(size=(40, 1)) > 0)
     fast = Objective(model, loss, WeightDecay(1.0, spare="nothing"))
     theta = 0.3 * rng.normal(size=model.size(10))
-    assert isinstance(chain.of_rows(fast, theta, Data(X, y)).jacobian, FactoredJacobian)
+    (rows,) = Point(fast, theta, Data(X, y)).rows()
+    assert isinstance(rows.derive()[2], FactoredJacobian)
     general = Objective(lambda theta, X: model(theta, X), loss, fast.penalty)
     found, expected = (nicpkg.assess(o, theta, X, y, warn=False) for o in (fast, general))
     for name in ("G", "Q", "nic", "p_eff", "p_lin", "loo", "leverage", "row_risk"):
@@ -138,7 +144,8 @@ def test_factored_products(model, loss):
 def test_kronecker_products(model):
     objective = Objective(model, "softmax", WeightDecay(0.1))
     theta, X, y = problem(objective, 4, t=30)
-    _, s, W, fast, _ = chain.of_rows(objective, theta, Data(X, y))
+    (rows,) = Point(objective, theta, Data(X, y)).rows()
+    s, W, fast, _ = rows.derive()
     assert isinstance(fast, KroneckerJacobian)
     plain = Jacobian(jacobian(objective.outputs)(theta, X).transpose(1, 2, 0))
     inverse = np.cov(np.random.default_rng(0).normal(size=(len(theta), 9)))
