@@ -19,17 +19,18 @@ ROOT = Path(__file__).parents[1]
 
 # Each error: the module, its right and its wrong text, and the chapter to try first.
 ERRORS = {
-    "uncentred G": ("chain", "G = G - shift - shift.mT", "G = G + 0", "tour"),
+    "uncentred G": ("chain", "G - shift - shift.mT", "G + 0", "tour"),
     "Gauss-Newton for Q": ("chain", "self.F + self.C + self.R", "self.F + self.R", "tour"),
     "Q without the penalty": ("chain", "self.F + self.C + self.R", "self.F + self.C", "tour"),
-    "G divided by t - 1": ("chain", "R, G / t)", "R, G / (t - 1))", "tour"),
+    "G divided by t - 1": ("chain", "C / t, G / t", "C / t, G / (t - 1)", "tour"),
     "F for G": ("expansion", "trace(self.local.G)", "trace(self.local.F)", "tour"),
     "a sandwich with one slice": ("expansion", " @ bread.mT /", " /", "sandwich"),
     "half the trace in NIC": ("criteria", "r + trace / t", "r + trace / (2 * t)", "tour"),
     "NIC without its penalty": ("criteria", "train_loss + r +", "train_loss +", "criterion"),
     "GPE without its 2": ("criteria", "mse + 2 * (", "mse + (", "tour"),
     "noise divided by t": ("criteria", "t * k - p_eff, np.nan", "t * k, np.nan", "tour"),
-    "p_lin without the penalty": ("criteria", "solve(F + R, F)", "solve(F, F)", "regularisation"),
+    "p_lin without the penalty": (
+        "conditioning", "Factor(raw.F + raw.R +", "Factor(raw.F +", "regularisation"),
     "leave-one-out without leverage": (
         "criteria", " / (1 - A[..., 0] * W[..., 0])", "", "failure"),
     "leave-one-out backwards, for several outputs": (
@@ -38,10 +39,10 @@ ERRORS = {
         "expansion", "nic(self.train_loss, 0.0,", "nic(self.value, 0.0,", "tour"),
     "leverage without the loss's curvature": (
         "influence", '...ec->...", A, W)', '...ec->...", A, W**0)', "failure"),
-    "uncentred terms of the trace": ("influence", " + n * (centre - 2 * cross)", "", "tour"),
+    "uncentred terms of the trace": ("influence", " + rows.n * (centre - 2 * cross)", "", "tour"),
     "no limit on leverage": ("reliability", "MAX_LEVERAGE = 0.5", "MAX_LEVERAGE = 5.0", "tour"),
-    "SGD uphill": ("experiments/sgd", "theta - epsilon * g", "theta + epsilon * g", "learning"),
-    "SGD without the penalty": ("experiments/sgd", "+= decay(", "+= 0 * decay(", "learning"),
+    "SGD uphill": ("experiments/sgd", "- epsilon * (", "+ epsilon * (", "learning"),
+    "SGD without the penalty": ("experiments/sgd", " + r.gradient(theta)", "", "learning"),
     "SGD that never draws the last row": (
         "experiments/sgd", "integers(X.shape[1],", "integers(X.shape[1] - 1,", "learning"),
     "the wrong sign of tanh''": ("activations", "(-2 * phi)", "(2 * phi)", "tour"),

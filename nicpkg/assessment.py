@@ -88,7 +88,7 @@ def report(e: Expansion, rows: Influence, sigma2: float | None = None) -> Report
     exact = bool(reasons and not failed and np.isfinite(rows.loo).all() and e.quadratic)
     reasons += ["`loo` is exact for this model, and can be used."] * exact
     row_risk = criteria.nic(rows.loss, 0.0, rows.trace, e.data.t)
-    risk_se, loo_se = Estimate.of(np.column_stack([row_risk, rows.loo]), e.data.group).se
+    risk_se, loo_se = Estimate.of(np.array([row_risk, rows.loo]).T, e.data.group).se
     # The terms of NIC spread less than they would if the fit had not seen them.
     risk_se *= np.sqrt(1 + 2 * np.maximum(e.p_eff, 0) / e.data.units)
     return Report(

@@ -31,8 +31,13 @@ class Rows:
         self.loss, self.forward, self.data, self.at, self.n = loss, forward, data, at, n
         self.f, self._derived = forward.f, dict[bool, tuple]()
 
+    @cached_property
+    def own_losses(self) -> Array:
+        """Each row's loss, times its weight."""
+        return self.losses(self.f)
+
     def losses(self, f: Array) -> Array:
-        """Each row's loss at the outputs f, times its weight."""
+        """The same at other outputs."""
         return self.data.weigh(self.loss.rows(f, self.data.y))
 
     def derive(self, curved: bool = False, basis: Array | None = None) -> tuple:
@@ -105,7 +110,7 @@ class Point:
     def loss(self) -> Array:
         """The mean loss."""
         if "loss" not in self._known:
-            self._known["loss"] = sum(rows.losses(rows.f).sum(axis=-1) for rows in self.rows())
+            self._known["loss"] = sum(rows.own_losses.sum(axis=-1) for rows in self.rows())
         return self._known["loss"] / self.data.t
 
     @property
@@ -139,7 +144,7 @@ class Point:
             if curved:
                 C = C + bend
             if full:
-                loss = loss + rows.losses(rows.f).sum(axis=-1)
+                loss = loss + rows.own_losses.sum(axis=-1)
                 G = G + jacobian.squared_gradients(s, n)
                 by_size, pairs = by_size + n * g, pairs + n * rows.data.t
             del rows, jacobian  # the next block then reuses this memory, while it is in the cache

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -128,7 +128,9 @@ def descend(
     """The expansion about the lowest point that any start reaches, and that start's history."""
     if max_steps < 1:
         raise ValueError(AT_LEAST_ONE)
-    point = checked_point(objective, next(tries), data.rows())  # groups play no part in a fit
+    # Groups play no part in a fit, and each step reads X by columns.
+    plain = replace(data, X=np.asfortranarray(data.X), group=None)
+    point = checked_point(objective, next(tries), plain)
     point, history = minimise(point, max_steps, damping=0.1 if hidden_units(objective.f) else 1e-6)
     check_smooth(objective, point.theta, data)
     runs = [(point, history)]

@@ -44,7 +44,7 @@ def influence(e: Expansion) -> Influence:
         trace[..., at] = t * np.sum(s * own_step, axis=-1) + rows.n * (centre - 2 * cross)
         leverage[..., at], peak[..., at] = np.einsum("...ce,...ec->...", A, W), top
         out[..., at, :] = left_out = np.where(top[..., None] < FULL_LEVERAGE, left_out, np.nan)
-        loss[..., at], loo[..., at] = rows.losses(f), rows.losses(left_out)
+        loss[..., at], loo[..., at] = rows.own_losses, rows.losses(left_out)
         del rows, jacobian  # the next block then reuses this memory
     return Influence(loss, trace, leverage, peak, out, np.where(peak < FULL_LEVERAGE, loo, np.nan))
 

@@ -10,7 +10,7 @@ from autograd.tracer import isbox
 
 from .copies import copies
 from .data import Array, Data, NotFiniteError, check_size
-from .labels import check_rows
+from .labels import Labelled, check_rows
 
 
 def training_set(X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Data:
@@ -108,7 +108,8 @@ def as_floats(values: Any, name: str) -> Array:
     """Values of any shape, which autograd may be tracing. What is missing stays as NaN."""
     if isbox(values):
         return values
-    if np.ndim(values) not in (1, 2):
+    plain = type(values) in (np.ndarray, Labelled) and values.dtype == np.float64
+    if plain or np.ndim(values) not in (1, 2):
         return np.asarray(values, dtype=np.float64)
     matrix = as_matrix(values, name, finite=False)
     return matrix if np.ndim(values) == 2 else matrix[:, 0]

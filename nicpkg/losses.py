@@ -15,6 +15,7 @@ from scipy.special import expit, gammaln, softmax
 
 from .data import Array
 from .derivatives import by_autograd
+from .derivatives.vectorise import shaped
 from .factor import diagonal
 from .part import Part
 
@@ -50,14 +51,15 @@ class Loss(Part):
         if self.built_in:
             return self(f, y)
         shape = f.shape[:-1]
-        y = np.broadcast_to(y, (*shape, y.shape[-1])).reshape(-1, y.shape[-1])
-        losses = self(f.reshape((-1, f.shape[-1])), y)
+        if f.ndim > 2:
+            y = np.broadcast_to(y, (*shape, y.shape[-1])).reshape(-1, y.shape[-1])
+        losses = self(shaped(f, (len(y), f.shape[-1])), y)
         if anp.shape(losses) not in ((len(y),), (len(y), 1)):
             raise ValueError(
                 f"The loss must give one value per row, shape ({len(y)},), but it gave shape "
                 f"{anp.shape(losses)}. Sum over outputs, and do not average over rows."
             )
-        return losses.reshape(shape)
+        return shaped(losses, shape)
 
     def gradient(self, f: Array, y: Array) -> Array:
         """Each row's gradient in its outputs, (..., t, k)."""

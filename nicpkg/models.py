@@ -91,12 +91,12 @@ class Model(Part):
 
     def _checked(self, theta: Array, X: Array) -> Array:
         f = self.forward(theta, X)
-        if (len(X),) not in (anp.shape(f), anp.shape(f)[:-1]):
+        if (len(X),) not in (shape := anp.shape(f), shape[:-1]):
             raise ValueError(
                 f"The model must give outputs of shape (t,) or (t, k); for t = {len(X)} rows "
-                f"it gave {anp.shape(f)}."
+                f"it gave {shape}."
             )
-        return anp.reshape(f, (len(X), 1)) if anp.ndim(f) == 1 else f
+        return anp.reshape(f, (len(X), 1)) if len(shape) == 1 else f
 
     def at(self, theta: Array, X: Array) -> Callable[[Array, Array], Pass]:
         """The function from arrays shaped like these to the outputs and their derivatives."""
@@ -178,7 +178,7 @@ class MLP(Model):
         return np.array(roles[:-k] + ["intercept"] * (k * self.intercept))
 
     def start(self, rng: np.random.Generator, X: Array, centre: Array, scale: Array) -> Array:
-        mean, sd = X.mean(axis=0), spread(X)
+        mean, sd = X.mean(axis=0), spread(X) if self.units else np.ones(1)
         parts = []
         for h in self.units:
             W = rng.normal(size=(len(mean), h)) / (2 * sd[:, None] * np.sqrt(len(mean)))

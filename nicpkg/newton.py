@@ -1,6 +1,5 @@
 """Damped Newton steps, for one training set or a stack of them."""
 
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -8,6 +7,7 @@ from scipy.linalg import lapack
 
 from .chain import Point
 from .contracts import blame
+from .criteria import solve
 from .data import Array
 from .factor import outer, spectrum, times
 
@@ -25,13 +25,16 @@ def step(H: Array, gradient: Array, units: Array, damping: Array) -> Array:
         return solution * np.nan if indefinite else solution
     scale = units**-0.5
     H, gradient = H * outer(scale, scale), scale * gradient
-    with suppress(np.linalg.LinAlgError):
-        np.linalg.cholesky(H)  # if every H is positive definite, there is a quicker way
-        damped = H + damping[:, None, None] * np.eye(H.shape[-1])
-        return -scale * np.linalg.solve(damped, gradient[..., None])[..., 0]
-    eigenvalues, vectors = spectrum(H)
-    slopes = times(vectors.mT, gradient)
-    return -scale * times(vectors, slopes / (abs(eigenvalues) + damping[:, None]))
+    delta, bent = np.empty_like(gradient), np.zeros(len(H), bool)
+    try:
+        np.linalg.cholesky(H)
+    except np.linalg.LinAlgError:  # eigenvectors are dear, so find them only where they are needed
+        eigenvalues, vectors = spectrum(H[bent := np.array([lapack.dpotrf(h)[1] > 0 for h in H])])
+        slopes = times(vectors.mT, gradient[bent])
+        delta[bent] = times(vectors, slopes / (abs(eigenvalues) + damping[bent, None]))
+    damped = H[~bent] + damping[~bent, None, None] * np.eye(H.shape[-1])
+    delta[~bent] = solve(damped, gradient[~bent, :, None])[..., 0]
+    return -scale * delta
 
 
 @np.errstate(all="ignore")  # a trial step that overflows is simply refused

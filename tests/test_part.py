@@ -88,3 +88,15 @@ def test_subclasses_on_every_route(own, plain):
 
 def test_gpe_is_only_for_squared_error():
     assert fitted_report(Objective(Linear(), Quartic()), *wave(60)).gpe is None
+
+
+def test_a_subclass_may_use_common_words_for_its_own_fields():
+    @dataclass
+    class Worded(Line):
+        width: int = 3
+        units: str = "kg"
+        hidden: int = 0
+
+    table = select([Objective(Worded(), penalty=WeightDecay(0.1))], *wave(60)).table
+    expected = select([Objective(Line(), penalty=WeightDecay(0.1))], *wave(60)).table
+    assert table.equals(expected)

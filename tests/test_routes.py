@@ -1,12 +1,13 @@
 """Every route gives the same numbers for the same fit, on awkward cases too."""
 
 import numpy as np
+from autograd import hessian
 from hypothesis import example, given
 from hypothesis import strategies as st
 from pytest import approx
 
 import nicpkg
-from nicpkg import MLP, RBF, Linear, Objective, WeightDecay
+from nicpkg import MLP, RBF, Linear, Objective, WeightDecay, criteria
 from nicpkg.losses import LOSSES
 
 NUMBERS = (
@@ -84,3 +85,16 @@ def test_every_fit_finds_the_same_minimum(loss, columns, seed):
     chosen = nicpkg.select([objective], X, y, rule="literal")
     assert many.converged[0]
     assert [many.loo[0], chosen.table["estimate"][0]] == approx([report.loo] * 2, rel=1e-6)
+
+
+@given(
+    st.sampled_from([Linear(), MLP(1), RBF(1)]), st.sampled_from(list(LOSSES)), st.integers(0, 99)
+)
+def test_the_factorisation_gives_the_plain_formulas(model, loss, seed):
+    objective = Objective(model, loss, WeightDecay(0.01, spare="nothing"))
+    X, y = problem(loss, "plain", seed)
+    theta = nicpkg.fit(objective, X, y, restarts=1, max_steps=20, warn=False).theta
+    found = nicpkg.assess_many(objective, theta, X, [y])
+    G, F, Q, R = found.G, found.F, found.Q, hessian(objective.r)(theta, X)
+    expected = criteria.trace(G, Q), criteria.p_eff(F, Q), criteria.p_lin(F, R)
+    assert np.array([found.trace, found.p_eff, found.p_lin]) == approx(np.array(expected))

@@ -187,6 +187,11 @@ def test_a_splitter_of_groups_takes_groups_of_one():
     assert found == approx(fitted_report(Objective(Linear()), X, Y).loo)
 
 
+def test_reasons_name_rows_by_their_labels():
+    table = pd.DataFrame(np.c_[X, np.eye(120)[7]], [f"car {i}" for i in range(120)])
+    assert "row 'car 7'" in select([Linear()], table, Y).table["reasons"][0]
+
+
 def test_groups_and_weights_reach_the_report():
     options = {"groups": np.arange(120) // 4, "sample_weight": 1 + np.arange(120) % 3}
     expected = fitted_report(Objective(Linear()), X, Y, **options)

@@ -47,7 +47,10 @@ class Perceptron:
     def derive(self, s: Array, curved: bool) -> tuple[Jacobian, Array]:
         *sets, _, k = s.shape
         last = self.x[-1], np.eye(k)[..., None] + np.zeros((*sets, 1, 1, 1))
-        jacobian = layered([*self._below(len(self.phi)), last])
+        if self.phi or k > 1:
+            jacobian = layered([*self._below(len(self.phi)), last])
+        else:  # a linear model's Jacobian is its inputs
+            jacobian = Jacobian(self.x[0][..., None, :, :])
         m = sum(W.shape[-2] * W.shape[-1] for W in self.W)
         C = np.zeros((*sets, m, m))
         return jacobian, self._curvature(C, s.mT) if curved and self.phi else C
@@ -76,10 +79,8 @@ class Perceptron:
             bend = slope * self.activation.phi2(self.phi[l], phi1)
 
             # In the unit's own weights, ∇z_j is x.
-            for a in range(n):
-                block = bend @ (x[..., : a + 1, :] * x[..., a, None, :]).mT
-                block[..., a] /= 2
-                half[..., own[:, a, None], own[:, : a + 1]] += block
+            block = (bend[..., None, :] * x[..., None, :, :]) @ x.mT[..., None, :, :]
+            half[..., own[..., None], own[:, None]] += block / 2
             for c in range(k):
                 half[..., own, onward[:, c, None]] += phi1 @ (x * back[..., c, None, :]).mT
 

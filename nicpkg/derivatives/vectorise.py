@@ -66,35 +66,36 @@ def _repeat(step: Step, args: list[Any], n: int) -> Array:
         case "matmul" | "dot" if {np.ndim(argument) for argument in step.args} <= {1, 2}:
             A = args[0] if np.ndim(step.args[0]) == 2 else args[0][..., None, :]
             B = args[1] if np.ndim(step.args[1]) == 2 else args[1][..., None]
-            return _shaped(anp.matmul(A, B), shape)
+            return shaped(anp.matmul(A, B), shape)
         case "__getitem__" if step.positions == (0,):
             index: tuple = (slice(None), *np.index_exp[args[1]])
             basic = not any(np.ndim(i) for i in index)
-            return _shaped(_view(args[0], index) if basic else args[0][index], shape)
+            return shaped(_view(args[0], index) if basic else args[0][index], shape)
         case "reshape" | "ravel" | "squeeze" | "expand_dims" | "_array_from_scalar_or_array":
-            return _shaped(args[step.positions[0]], shape)
+            return shaped(args[step.positions[0]], shape)
         case "transpose" if len(step.shape) < 3:
             return anp.swapaxes(args[0], 1, -1)
         case "sum" | "mean" | "prod" | "max" | "min":
             axis = args[1] if len(args) > 1 else step.kwargs.get("axis")
             axes = np.arange(1, args[0].ndim)[slice(None) if axis is None else np.ravel(axis)]
-            return _shaped(step.call(args[0], axis=tuple(axes.tolist())), shape)
+            return shaped(step.call(args[0], axis=tuple(axes.tolist())), shape)
         case "concatenate_args":
             parts = [stacked(i) for i in range(1, len(args))]
             return anp.concatenate(parts, axis=args[0] % len(step.shape) + 1)
         case "array_from_args":
-            return _shaped(anp.stack([stacked(i) for i in range(2, len(args))], axis=1), shape)
+            return shaped(anp.stack([stacked(i) for i in range(2, len(args))], axis=1), shape)
         case name if name in ("where", "clip", "_tanh") or (
             isinstance(step.call.fun, np.ufunc) and name != "matmul"
         ):
             for i, parent in zip(step.positions, step.parents, strict=True):
                 padding = (1,) * (len(step.shape) - len(parent.shape))
-                args[i] = _shaped(args[i], (n, *padding, *parent.shape))
+                args[i] = shaped(args[i], (n, *padding, *parent.shape))
             return step.call(*args, **step.kwargs)
     raise NotImplementedError
 
 
-def _shaped(array: Array, shape: tuple[int, ...]) -> Array:
+def shaped(array: Array, shape: tuple[int, ...]) -> Array:
+    """reshape, unless there is nothing to do: autograd would still charge for it."""
     return array if array.shape == shape else anp.reshape(array, shape)
 
 

@@ -35,10 +35,6 @@ class Scaling:
         spread = np.where(dummy, np.ptp(Z, axis=0) / 2, Z.std(axis=0))
         return cls(median, knee, Z.mean(axis=0), np.where(varies.any(axis=0), spread, np.inf))
 
-    @property
-    def name(self) -> str:
-        return "standard" if self.knee is None else "compressed"
-
     def __call__(self, X: Array) -> Array:
         """The scaled inputs. A column that was constant in training is always 0."""
         Z = X - self.median

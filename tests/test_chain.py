@@ -1,0 +1,61 @@
+"""A point computes each thing once, and what it keeps changes no result."""
+
+import pickle
+from collections import Counter
+
+import numpy as np
+import pytest
+from problems import wave
+from pytest import approx
+
+import nicpkg
+from nicpkg import MLP, Objective, WeightDecay
+from nicpkg.chain import Point
+from nicpkg.derivatives.perceptron import Perceptron
+from nicpkg.inputs import training_set
+
+NETWORK = Objective(MLP(2), penalty=WeightDecay(0.01))
+THETA = np.sin(np.arange(11.0))
+
+
+@pytest.fixture
+def work(monkeypatch):
+    counts = Counter()
+
+    def count(name, method):
+        monkeypatch.setattr(Perceptron, name, lambda *a: counts.update([name]) or method(*a))
+
+    for name in ("__init__", "derive"):
+        count(name, getattr(Perceptron, name))
+    return counts
+
+
+def test_a_report_takes_one_pass_and_one_jacobian(work):
+    nicpkg.assess(NETWORK, THETA, *wave(80), warn=False)
+    assert work == {"__init__": 1, "derive": 1}
+
+
+def test_a_step_shares_its_pass_with_the_next(work):
+    steps = len(nicpkg.fit(NETWORK, *wave(80), theta0=THETA).history)
+    assert steps > 10
+    assert work["__init__"] < 1.5 * steps  # some trial steps are refused
+
+
+@pytest.mark.parametrize("loss", ["squared", "gaussian"])
+def test_what_is_kept_follows_the_parameters_and_the_penalty(loss):
+    data, theta = training_set(*wave(80)), np.resize(THETA, 11 + (loss == "gaussian"))
+    weak, strong = (Objective(MLP(2), loss, WeightDecay(decay)) for decay in (0.01, 1.0))
+    point = Point(weak, theta, data)
+    point.derivatives(curved=False), point.derivatives()
+    cases = [(point.under(strong), strong, theta), (point.moved(2 * theta), weak, 2 * theta)]
+    for found, objective, at in [*cases, (point, weak, theta)]:
+        fresh = Point(objective, at, data, keep=False)
+        assert found.value == approx(objective(at, data.X, data.y))
+        for curved in (False, True):
+            assert approx(fresh.derivatives(curved).Q) == found.derivatives(curved).Q
+
+
+def test_a_batch_that_has_been_read_can_be_pickled():
+    X, y = wave(80)
+    batch = nicpkg.assess_many(NETWORK, THETA, X, [y, -y])
+    assert batch.trace == approx(pickle.loads(pickle.dumps(batch)).trace)
