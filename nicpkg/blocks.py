@@ -9,7 +9,7 @@ import numpy as np
 from .data import Data
 
 BLOCK = 2**19  # entries of J worked on at once: 4 MB, which stays in the processor's cache
-KEPT = 4 * BLOCK  # a J of up to this many entries is kept, so that it is computed only once
+KEPT = 4 * BLOCK  # up to this many entries of J and C are kept, to be computed only once
 
 
 def blocks(data: Data, k: int, m: int, built_in: bool) -> Iterator[tuple[Any, int]]:

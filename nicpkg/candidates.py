@@ -57,7 +57,7 @@ class Candidate:
 
     def fitted(self, terms: Terms) -> Self:
         """The candidate with its criterion, and a plan of refits if that is in doubt."""
-        data, tries = terms.data, self._starts(terms.data, terms.restarts)
+        tries = starts(self.objective, data := terms.data, self.theta0, terms.restarts, self.rng)
         try:
             rows = influence(e := descend(self.objective, data, tries)[0])
         except (ValueError, ArithmeticError) as error:
@@ -89,9 +89,6 @@ class Candidate:
         entry = replace(self.entry, reliable=False, reasons=(*self.entry.reasons, reason))
         return replace(self, entry=entry, due=())
 
-    def _starts(self, data: Data, count: int | None) -> Any:
-        return starts(self.objective, data, self.theta0, count, self.rng)
-
     def _refit(self, terms: Terms, train: Any, test: Any, warm: bool = False) -> Array:
         """The losses of the test rows under a fit to the others."""
         objective, data, rest = self.objective, terms.data, terms.data.rows(train)
@@ -99,7 +96,9 @@ class Candidate:
             rest = replace(rest, weight=rest.weigh(np.full(rest.t, rest.t / data.t)))
         # The starts are made for all the targets, since a fold may lack one of their classes.
         like, count = (replace(rest, y=data.y), terms.restarts) if terms.given else (data, 1)
-        tries = iter([self.theta]) if warm else self._starts(like, count)
+        tries = (
+            iter([self.theta]) if warm else starts(objective, like, self.theta0, count, self.rng)
+        )
         if hidden_units(objective.f) > 0 and not terms.given:
             end = minimise(Point(objective, next(tries), rest), *ROUGH, 1e-3 if warm else 0.1)[0]
         else:

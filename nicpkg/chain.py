@@ -8,11 +8,12 @@ Hessian of the loss in the outputs. Then the row's gradient is J_i's_i, and Q = 
 Leading axes of every array, if there are any, run over training sets.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from itertools import starmap
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -24,35 +25,50 @@ from .losses import Loss
 from .objective import Objective
 
 
+class Pieces(NamedTuple):
+    """The pieces of the chain rule for t rows, k outputs and m parameters."""
+
+    s: Array  # (t, k), times the row's weight
+    W: Array  # (t, k, k), likewise
+    jacobian: Jacobian
+    C: Array  # (m, m), summed over the rows
+
+
+@dataclass
 class Rows:
     """A block of rows, which stand `at` these positions and come in whole groups of n."""
 
-    def __init__(self, loss: Loss, forward: Pass, data: Data, at: Any, n: int) -> None:
-        self.loss, self.forward, self.data, self.at, self.n = loss, forward, data, at, n
-        self.f, self._derived = forward.f, dict[bool, tuple]()
+    loss: Loss
+    forward: Pass
+    data: Data
+    at: Any
+    n: int
+    _pieces: Pieces | None = None
+    _curved: bool = False
 
     @cached_property
     def own_losses(self) -> Array:
         """Each row's loss, times its weight."""
-        return self.losses(self.f)
+        return self.losses(self.forward.f)
 
     def losses(self, f: Array) -> Array:
         """The same at other outputs."""
         return self.data.weigh(self.loss.rows(f, self.data.y))
 
-    def derive(self, curved: bool = False, basis: Array | None = None) -> tuple:
-        """s and W, times each row's weight; J, along any `basis`; and if `curved`, the sum C."""
-        if not (found := self._derived.get(True, self._derived.get(curved))):
-            s, W = self.loss.derivatives(self.f, self.data.y)
+    def derive(self, curved: bool = False, basis: Array | None = None) -> Pieces:
+        """The pieces. C needs `curved`, and J is along the columns of any `basis`."""
+        f = self.forward.f
+        if self._pieces is None or (curved and not self._curved):
+            s, W = self.loss.derivatives(f, self.data.y)
             s, W = self.data.weigh(s, 1), self.data.weigh(W, 2)
-            self._derived[curved] = found = s, W, *self.forward.derive(s, curved)
+            self._pieces, self._curved = Pieces(s, W, *self.forward.derive(s, curved)), curved
         if basis is None:
-            return found
-        s, W, J, C = *found[:2], found[2].J, found[3]
+            return self._pieces
+        W, J = self._pieces.W, self._pieces.jacobian.J
         # W cancels a shift of all the outputs only to rounding, which hides that it is redundant.
         if self.loss.ignores_shift or abs(W.sum(axis=-1)).max() < 1e-12 * abs(W).max():
-            J = J - np.take_along_axis(J, self.f.argmax(axis=-1)[..., None, None, :], axis=-3)
-        return s, W, Jacobian(basis.mT[..., None, :, :] @ J), C
+            J = J - np.take_along_axis(J, f.argmax(axis=-1)[..., None, None, :], axis=-3)
+        return self._pieces._replace(jacobian=Jacobian(basis.mT[..., None, :, :] @ J))
 
 
 @dataclass(frozen=True)
@@ -73,23 +89,25 @@ class Derivatives:
 
 
 class Point:
-    """The objective at theta, on checked data. It keeps what it has computed, if that is small."""
+    """The objective at theta, on checked data with k outputs.
+
+    It keeps its sums over the rows. If J is small it keeps the rows too, so that the value, the
+    derivatives and the leverages all come from one pass.
+    """
 
     def __init__(self, objective: Objective, theta: Array, data: Data, keep: bool = True) -> None:
         X, m = data.X, theta.shape[-1]
-        self.objective, self.data, self.cost = objective, data, objective.cost(theta, X)
         self.k = objective.outputs(theta.reshape(-1, m)[0], X[(0,) * (X.ndim - 2)][:2]).shape[1]
+        self.objective, self.data, self.cost = objective, data, objective.cost(theta, X)
         cuts = blocks(data, self.k, m, objective.f.built_in)
         self._blocks = [(objective.forward(theta, X[..., at, :]), at, n) for at, n in cuts]
-        self._keep = keep and data.t * self.k * theta.size <= KEPT
-        self._start(theta)
-
-    def _start(self, theta: Array) -> None:
-        self.theta, self._rows, self._known = theta, list[Rows](), dict[Any, Any]()
+        self._keep = keep and (data.t * self.k + len(self._blocks) * m) * theta.size <= KEPT
+        self.theta, self._rows, self._sums = theta, list[Rows](), dict[Any, Any]()
 
     def moved(self, theta: Array) -> Self:
         """The point at other parameters of the same shape."""
-        (point := copy(self))._start(theta)
+        point = copy(self)
+        point.theta, point._rows, point._sums = theta, [], {}
         return point
 
     def under(self, objective: Objective) -> Self:
@@ -100,18 +118,20 @@ class Point:
 
     def rows(self) -> Iterable[Rows]:
         """The rows, a block at a time."""
-        s, cut = self.objective.s, ((self.data.rows(at), f, at, n) for f, at, n in self._blocks)
-        fresh = (Rows(s, forward(self.theta, d.X), d, at, n) for d, forward, at, n in cut)
         if self._keep and not self._rows:
-            self._rows.extend(fresh)
-        return self._rows or fresh
+            self._rows += list(starmap(self._block, self._blocks))
+        return self._rows or starmap(self._block, self._blocks)
+
+    def _block(self, forward: Callable[[Array, Array], Pass], at: Any, n: int) -> Rows:
+        data = self.data.rows(at)
+        return Rows(self.objective.s, forward(self.theta, data.X), data, at, n)
 
     @property
     def loss(self) -> Array:
         """The mean loss."""
-        if "loss" not in self._known:
-            self._known["loss"] = sum(rows.own_losses.sum(axis=-1) for rows in self.rows())
-        return self._known["loss"] / self.data.t
+        if "loss" not in self._sums:
+            self._sums["loss"] = sum(rows.own_losses.sum(axis=-1) for rows in self.rows())
+        return self._sums["loss"] / self.data.t
 
     @property
     def value(self) -> Array:
@@ -131,9 +151,9 @@ class Point:
             mean, F, C, G = self._means(curved, full, basis)
             gradient, R = gradient @ basis, basis.T @ R @ basis
             return Derivatives(mean, mean + gradient, F, basis.T @ C @ basis if curved else C, R, G)
-        if (curved, full) not in self._known:
-            self._known[curved, full] = self._means(curved, full, None)
-        mean, F, C, G = self._known[curved, full]
+        if (curved, full) not in self._sums:
+            self._sums[curved, full] = self._means(curved, full, None)
+        mean, F, C, G = self._sums[curved, full]
         return Derivatives(mean, mean + gradient, F, C, R, G)
 
     def _means(self, curved: bool, full: bool, basis: Array | None) -> tuple[Array, ...]:
@@ -151,5 +171,5 @@ class Point:
         t = self.data.t
         if full:  # centre each group's gradient on n times the mean
             shift = outer(by_size - pairs * total / (2 * t), total / t)
-            G, self._known["loss"] = G - shift - shift.mT, loss
+            G, self._sums["loss"] = G - shift - shift.mT, loss
         return total / t, F / t, C / t, G / t

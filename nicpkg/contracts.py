@@ -59,7 +59,7 @@ def blame(point: Point) -> NotFiniteError:
         yield "A derivative of the penalty", point.cost.derivatives(point.theta)
         for rows in point.rows():
             s, W, jacobian, C = rows.derive(curved=True)
-            yield "The model's output", (rows.f,)
+            yield "The model's output", (rows.forward.f,)
             yield "The loss", (rows.own_losses,)
             yield "A derivative of the loss", (s, W)
             yield "A derivative of the model", (jacobian.J, C)

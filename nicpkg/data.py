@@ -38,6 +38,7 @@ class Data:
 
     A row's `weight` multiplies its loss. Rows with one number in `group` depend on each other, and
     are left out together; `copied` says that they were found to be copies, and not declared.
+    `singles` says that groups were declared, but of one row each, so that `group` is not needed.
     """
 
     X: Array
@@ -46,6 +47,7 @@ class Data:
     group: np.ndarray | None = None
     names: pd.Index | None = None
     copied: bool = False
+    singles: bool = False
 
     @property
     def t(self) -> int:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from .blocks import KEPT
 from .chain import Point
 from .contracts import checked_point
 from .data import Array, Data, NotFiniteError, Seed, check_size
@@ -87,6 +88,8 @@ def fit(
     >>> nicpkg.fit(line, [0, 1, 2, 3], [1, 3, 4, 8]).theta.round(2)
     array([2.2, 0.7])
     """
+    if max_steps < 1:
+        raise ValueError(AT_LEAST_ONE)
     data, rng = checked_rows(X, y, None, sample_weight), np.random.default_rng(seed)
     objective = as_objective(objective)
     with np.errstate(all="ignore"):  # a trial step that overflows is simply refused
@@ -126,11 +129,9 @@ def descend(
     objective: Objective, data: Data, tries: Iterator[Array], max_steps: int = MAX_STEPS
 ) -> tuple[Expansion, list[Array]]:
     """The expansion about the lowest point that any start reaches, and that start's history."""
-    if max_steps < 1:
-        raise ValueError(AT_LEAST_ONE)
-    # Groups play no part in a fit, and each step reads X by columns.
-    plain = replace(data, X=np.asfortranarray(data.X), group=None)
-    point = checked_point(objective, next(tries), plain)
+    # Groups play no part in a fit. Each step reads X by columns, so a small X is stored that way.
+    X = np.asfortranarray(data.X) if data.X.size <= KEPT else data.X
+    point = checked_point(objective, next(tries), replace(data, X=X, group=None))
     point, history = minimise(point, max_steps, damping=0.1 if hidden_units(objective.f) else 1e-6)
     check_smooth(objective, point.theta, data)
     runs = [(point, history)]

@@ -33,8 +33,7 @@ def given_folds(cv: Any, data: Data, classify: bool = False) -> list[Fold]:
     if data.group is not None and np.isscalar(cv):
         cv = GroupKFold(cv)
     splitter = check_cv(cv, y, classifier=classify)
-    # Labels that are all distinct have been dropped, but such a splitter still wants some.
-    group = data.unit if "Group" in type(splitter).__name__ else data.group
+    group = data.unit if data.singles and "Group" in type(splitter).__name__ else data.group
     pairs = splitter.split(data.X, y, group)
     return [(np.arange(data.t)[train], np.arange(data.t)[test]) for train, test in pairs]
 

@@ -33,7 +33,7 @@ def influence(e: Expansion) -> Influence:
     centre = np.vecdot(mean, towards_mean)[..., None]
     (loss, trace, leverage, peak, loo), out = np.empty((5, *shape)), np.empty((*shape, e.point.k))
     for rows in e.point.rows():
-        (s, W, jacobian, _), f, at = rows.derive(basis=basis), rows.f, rows.at
+        (s, W, jacobian, _), f, at = rows.derive(basis=basis), rows.forward.f, rows.at
         A = jacobian.influence(inverse) / t
         if rows.n == 1:
             left_out, own_step, top = criteria.leave_one_out(f, s, W, A), times(A, s), _peak(A, W)

@@ -31,8 +31,8 @@ def checked_rows(X: Any, y: Any, groups: Any = None, sample_weight: Any = None) 
     for name, values in {"y": y, "groups": group, "sample_weight": weight}.items():
         if values is not None and len(values) != len(X):
             raise ValueError(f"X has {len(X)} rows but {name} has {len(values)}.")
-    alone = group is None or group.max() + 1 == len(X)
-    return Data(X, y, weight, None if alone else group, names)
+    singles = group is not None and group.max() + 1 == len(X)
+    return Data(X, y, weight, None if singles else group, names, singles=singles)
 
 
 def as_matrix(values: Any, name: str, finite: bool = True) -> Array:

@@ -53,7 +53,7 @@ class Penalty(Part):
     2.0
     """
 
-    knowledge = ("at", "derivatives")
+    knowledge = ("derivatives",)
 
     @abstractmethod
     def __call__(self, theta: Array, model: Model, X: Array) -> Array:
@@ -77,9 +77,7 @@ class Penalty(Part):
 
 
 @dataclass(frozen=True)
-class Scaled(Penalty):
-    """A penalty with a strength."""
-
+class _Scaled(Penalty):
     strength: float | Array
 
     def __post_init__(self) -> None:
@@ -88,7 +86,7 @@ class Scaled(Penalty):
 
 
 @dataclass(frozen=True)
-class WeightDecay(Scaled):
+class WeightDecay(_Scaled):
     """r = strength · Σ w², the ridge form of Moody's (7).
 
     Parameters
@@ -126,7 +124,13 @@ class WeightDecay(Scaled):
     def __call__(self, theta: Array, model: Model, X: Array) -> Array:
         return self.g(theta) @ self.strengths(model, theta.shape[-1], X.shape[-1])
 
+    def derivatives(self, theta: Array, model: Model, X: Array) -> tuple[Array, Array]:
+        return self._closed(theta, model, X).derivatives(theta)
+
     def at(self, theta: Array, model: Model, X: Array) -> Cost:
+        return (self._closed if self.built_in else super().at)(theta, model, X)
+
+    def _closed(self, theta: Array, model: Model, X: Array) -> Cost:
         strengths = self.strengths(model, theta.shape[-1], X.shape[-1])
         return Cost(
             lambda w: self.g(w) @ strengths,
@@ -160,7 +164,7 @@ class Rumelhart(WeightDecay):
 
 
 @dataclass(frozen=True)
-class Curvature(Scaled):
+class Curvature(_Scaled):
     """r = strength · mean ‖∂²f/∂x²‖², Moody's (8), summed over outputs and pairs of inputs.
 
     The mean is over `points`, of shape (n, d), or by default over the training inputs.

@@ -18,11 +18,13 @@ class ReliabilityWarning(UserWarning):
 
 def is_minimum(e: Expansion) -> np.ndarray:
     """Whether theta is a local minimum, for each set."""
-    return e.factor.positive & _stationary(e) & ~_runs_away(e)
+    return e.factor.positive & _stationary(e) & ~_runs_away(e) & ~_noiseless(e)
 
 
 def faults(e: Expansion) -> list[str]:
     """Why theta is not a minimum, for one set; empty if it is one."""
+    if _noiseless(e):
+        return ['No finite optimum: every row is fitted exactly, so σ falls to 0. Use "squared".']
     if _runs_away(e):
         return [
             "No finite optimum: the classes separate (or a group of counts is all zero), so "
@@ -91,6 +93,13 @@ def _stationary(e: Expansion) -> np.ndarray:
     rounding = 1e-26 * np.sum(e.theta**2 * abs(e.raw.Q.diagonal(0, -2, -1)), axis=-1)
     rounding += 1e-14 * abs(e.value)
     return np.asarray(e.decrement <= STATIONARY * abs(e.trace) / e.data.t + rounding)
+
+
+def _noiseless(e: Expansion) -> np.ndarray:
+    """Whether a fitted σ has fallen to the rounding error of y, which alone has stopped it."""
+    if not e.point.objective.s.fits_sigma:
+        return np.zeros((), bool)
+    return np.exp(e.theta[..., -1]) <= 1e-13 * abs(e.data.y).max(axis=(-2, -1)) + 1e-100
 
 
 def _runs_away(e: Expansion) -> np.ndarray:

@@ -9,7 +9,6 @@ import numpy as np
 from .data import Array, Data
 from .models import hidden_units
 from .objective import Objective
-from .penalties import Scaled
 
 PROBES = np.geomspace(1e-3, 10, 24)[:, None]  # the sizes of the errors at which a loss is tried
 
@@ -34,8 +33,8 @@ class Signature(NamedTuple):
         y = data.y[data.spaced(len(PROBES))]
         f = PROBES * np.cos(np.arange(len(y) * k)).reshape(-1, k)
         losses = objective.s.rows(np.concatenate([f, f + y[:, :1]]), np.concatenate([y, y]))
-        decay = float(np.mean(penalty.strength)) if isinstance(penalty, Scaled) else np.nan
-        about = {"hidden": hidden_units(objective.f), "decay": 0.0 if penalty is None else decay}
+        decay = 0.0 if penalty is None else float(np.mean(getattr(penalty, "strength", np.nan)))
+        about = {"hidden": hidden_units(objective.f), "decay": decay}
         return cls(checksum, losses, data.group, data.copied, about)
 
 

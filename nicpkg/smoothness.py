@@ -68,7 +68,7 @@ def _reach(point: Point) -> Array:
     theta, data, rows = point.theta, point.data, next(iter(point.rows()))
     s, W, jacobian, _ = rows.derive()
     noise = np.fmin(np.sqrt(np.mean(s * s)) / abs(W).mean(), data.y.std() or 1.0)
-    spread = max(rows.f.std(axis=0).max(), noise)
+    spread = max(rows.forward.f.std(axis=0).max(), noise)
     slopes = np.sqrt(np.mean(jacobian.J**2, axis=(0, 2)))
     size = np.where(slopes > 0, spread / slopes, np.maximum(abs(theta), data.X.std()))
     rng = np.random.default_rng(0)

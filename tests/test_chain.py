@@ -1,6 +1,7 @@
 """A point computes each thing once, and what it keeps changes no result."""
 
 import pickle
+import tracemalloc
 from collections import Counter
 
 import numpy as np
@@ -59,3 +60,40 @@ def test_a_batch_that_has_been_read_can_be_pickled():
     X, y = wave(80)
     batch = nicpkg.assess_many(NETWORK, THETA, X, [y, -y])
     assert batch.trace == approx(pickle.loads(pickle.dumps(batch)).trace)
+
+
+def test_a_batch_does_not_follow_later_changes_to_the_arrays():
+    X, y = wave(80)
+    batch = nicpkg.assess_many(NETWORK, THETA, X, targets := np.array([y]))
+    expected = NETWORK(THETA, X, y)
+    X += 1
+    targets += 1
+    assert batch.value == approx([expected])
+
+
+def traced(call):
+    """The bytes that the result holds, and the most that the call held."""
+    tracemalloc.start()
+    _ = call()
+    found = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    return found
+
+
+def test_memory_does_not_grow_with_the_number_of_sizes_of_group():
+    groups, model = np.repeat(np.arange(40), np.arange(1, 41)), MLP(100)
+    m, (X, y) = model.size(3), wave(len(groups))
+    objective, theta = Objective(model, penalty=WeightDecay(1.0)), np.sin(np.arange(m))
+    _, peak = traced(lambda: nicpkg.assess(objective, theta, X, y, groups=groups, warn=False))
+    assert peak < 30 * 8 * m * m  # a C for each size would be 40 of these
+
+
+def test_a_batch_holds_no_more_than_its_data():
+    X, y = wave(10_000)
+    theta, targets = np.sin(np.arange(MLP(10).size(3))), np.tile(y, (6, 1))
+
+    def read():
+        batch = nicpkg.assess_many(lambda theta, X: MLP(10)(theta, X), theta, X, targets)
+        return batch, batch.train_loss
+
+    assert traced(read)[0] < 4 * (X.nbytes + targets.nbytes)

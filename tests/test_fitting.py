@@ -4,7 +4,17 @@ import numpy as np
 import pytest
 from problems import UNIT, wave
 
-from nicpkg import MLP, RBF, Objective, ReliabilityWarning, WeightDecay, assess, fit
+from nicpkg import (
+    MLP,
+    RBF,
+    Linear,
+    Objective,
+    ReliabilityWarning,
+    WeightDecay,
+    assess,
+    assess_many,
+    fit,
+)
 
 
 def test_a_fit_says_when_it_ran_out_of_steps(data):
@@ -24,3 +34,13 @@ def test_a_start_that_overflows_does_not_stop_the_fit(seed):
     X, y = wave(300, 10, seed)
     objective = Objective(RBF(5), penalty=WeightDecay(0.001))
     assert fit(objective, X, y, seed=seed, max_steps=300, warn=False).value < y.var()
+
+
+@pytest.mark.parametrize(("slope", "level"), [(0, 0), (0, 5), (2, 1)])
+def test_a_gaussian_loss_has_no_minimum_without_noise(slope, level):
+    (X, noise), objective = wave(50), Objective(Linear(), "gaussian")
+    y = level + slope * X.sum(axis=1)
+    with pytest.warns(ReliabilityWarning, match="fitted exactly"):
+        exact = fit(objective, X, y)
+    assert not assess_many(objective, exact, X, [y]).converged[0]
+    assert fit(objective, X, y + 1e-6 * noise).converged

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import autograd.numpy as anp
+import numpy as np
 import pytest
 from problems import fitted_report, wave
 from pytest import approx
@@ -100,3 +101,17 @@ def test_a_subclass_may_use_common_words_for_its_own_fields():
     table = select([Objective(Worded(), penalty=WeightDecay(0.1))], *wave(60)).table
     expected = select([Objective(Line(), penalty=WeightDecay(0.1))], *wave(60)).table
     assert table.equals(expected)
+
+
+def test_closed_forms_may_extend_those_of_weight_decay():
+    class Elastic(WeightDecay):
+        def __call__(self, theta, model, X):
+            return super().__call__(theta, model, X) + anp.sum(theta**4)
+
+        def derivatives(self, theta, model, X):
+            gradient, R = super().derivatives(theta, model, X)
+            return gradient + 4 * theta**3, R + np.diag(12 * theta**2)
+
+    plain = Objective(Linear(), penalty=lambda w: w[:-1] @ w[:-1] / 10 + anp.sum(w**4))
+    found = fitted_report(Objective(Linear(), penalty=Elastic(0.1)), *wave(60))
+    assert approx(fitted_report(plain, *wave(60)).Q) == found.Q

@@ -182,7 +182,9 @@ def test_a_row_that_is_tested_twice_counts_once():
     assert select([line], X, Y, cv=folds).table["estimate"][0] == approx(expected)
 
 
-def test_a_splitter_of_groups_takes_groups_of_one():
+def test_a_splitter_of_groups_takes_groups_of_one_but_not_none():
+    with pytest.raises(ValueError, match="groups"):
+        select([Linear()], X, Y, cv=LeaveOneGroupOut())
     (found,) = select([Linear()], X, Y, groups=range(120), cv=LeaveOneGroupOut()).table["estimate"]
     assert found == approx(fitted_report(Objective(Linear()), X, Y).loo)
 

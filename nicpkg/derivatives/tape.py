@@ -16,7 +16,7 @@ class Step(Node):
         self, value: Any, call: Any, args: Any, kwargs: dict, positions: tuple, parents: tuple
     ) -> None:
         self.shape, self.call, self.name = anp.shape(value), call, call.__name__
-        self.args, self.kwargs, self.positions, self.parents = args, kwargs, positions, parents
+        self.args, self.kwargs, self.positions, self.parents = [*args], kwargs, positions, parents
         self.tape: list[Step] = parents[0].tape
         self.tape.append(self)
 

@@ -34,6 +34,9 @@ def vectorised(function: Callable, theta: Array, X: Array) -> Callable | None:
     if (recording := record(function, theta, X)) is None:
         return None
     roots, tape, result = recording
+    for step in tape:  # let go of this set's values: only their dimensions are needed again
+        for position, parent in zip(step.positions, step.parents, strict=True):
+            step.args[position] = np.empty((0,) * len(parent.shape))
 
     def replay(*arguments: Array) -> Array:
         values = dict(zip(roots, arguments, strict=True))

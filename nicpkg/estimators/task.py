@@ -52,7 +52,7 @@ class Task:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Predictor:
-    """A fitted network. Its outputs for the matrix of inputs X are `candidate(X)`."""
+    """A fitted network. Its outputs for the matrix of inputs X are `predictor(X)`."""
 
     hidden: float
     prior: str

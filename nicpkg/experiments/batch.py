@@ -121,7 +121,7 @@ def assess_many(objective: Objective, theta: Any, X: Any, y: Any) -> Batch:
     array([0., 3.])
     """
     theta = np.asarray(getattr(theta, "theta", theta), float)
-    X, y = np.asanyarray(X), np.asanyarray(y)
+    X, y = np.array(X, subok=True), np.array(y, subok=True)  # copies, for they are read later
     y = y[..., None] if y.ndim == 2 else y
     if y.ndim != 3 or X.shape[:-1] not in (y.shape[:2], y.shape[1:2]):
         raise ValueError(

@@ -133,7 +133,7 @@ def test_factored_products(model, loss):
     fast = Objective(model, loss, WeightDecay(1.0, spare="nothing"))
     theta = 0.3 * rng.normal(size=model.size(10))
     (rows,) = Point(fast, theta, Data(X, y)).rows()
-    assert isinstance(rows.derive()[2], FactoredJacobian)
+    assert isinstance(rows.derive().jacobian, FactoredJacobian)
     general = Objective(lambda theta, X: model(theta, X), loss, fast.penalty)
     found, expected = (nicpkg.assess(o, theta, X, y, warn=False) for o in (fast, general))
     for name in ("G", "Q", "nic", "p_eff", "p_lin", "loo", "leverage", "row_risk"):
