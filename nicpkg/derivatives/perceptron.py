@@ -79,8 +79,10 @@ class Perceptron:
             bend = slope * self.activation.phi2(self.phi[l], phi1)
 
             # In the unit's own weights, ∇z_j is x.
-            block = (bend[..., None, :] * x[..., None, :, :]) @ x.mT[..., None, :, :]
-            half[..., own[..., None], own[:, None]] += block / 2
+            block = np.zeros((*bend.shape[:-1], n, n))
+            for a in range(n):
+                block[..., a, : a + 1] = bend @ (x[..., : a + 1, :] * x[..., a, None, :]).mT
+            half[..., own[..., None], own[:, None]] += block * (1 - np.eye(n) / 2)
             for c in range(k):
                 half[..., own, onward[:, c, None]] += phi1 @ (x * back[..., c, None, :]).mT
 
