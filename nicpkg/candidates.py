@@ -96,9 +96,7 @@ class Candidate:
             rest = replace(rest, weight=rest.weigh(np.full(rest.t, rest.t / data.t)))
         # The starts are made for all the targets, since a fold may lack one of their classes.
         like, count = (replace(rest, y=data.y), terms.restarts) if terms.given else (data, 1)
-        tries = (
-            iter([self.theta]) if warm else starts(objective, like, self.theta0, count, self.rng)
-        )
+        tries = starts(objective, like, self.theta if warm else self.theta0, count, self.rng)
         if hidden_units(objective.f) > 0 and not terms.given:
             end = minimise(Point(objective, next(tries), rest), *ROUGH, 1e-3 if warm else 0.1)[0]
         else:
@@ -110,13 +108,14 @@ class Candidate:
 def _plan(e: Expansion, rows: Influence, folds: list[Fold]) -> dict[str, Any]:
     """The method that will replace one step, its refits, and the terms to hope for till then."""
     unit, doubt = e.data.unit, doubted(rows.peak, rows.loo, e.quadratic)
-    alone = [np.flatnonzero(unit == u) for u in np.unique(unit[doubt])]
+    units = np.unique(unit[doubt])
     # A network that bends to many rows remembers them, and must be fitted afresh.
     throughout = not e.quadratic and (crowded(e.data, e.p_eff) or e.singular)
-    if throughout or len(alone) > (FEW if e.curved else 4 * FEW):
+    if throughout or len(units) > (FEW if e.curved else 4 * FEW):
         method, due = CROSS_VALIDATION, tuple(folds)
     else:  # at full leverage nothing would move a warm start away from the row
-        method, doubt, every = REFITS, np.isin(unit, unit[doubt]), np.arange(e.data.t)
+        method, doubt, every = REFITS, np.isin(unit, units), np.arange(e.data.t)
+        alone = (every[unit == u] for u in units)
         due = tuple((np.delete(every, i), i, rows.peak[i[0]] < FULL_LEVERAGE) for i in alone)
     # Leaving a row out cannot lower its loss, so its training loss is the best it can hope for.
     return {"method": method, "due": due, "rows": np.where(doubt, rows.loss, rows.loo)}
