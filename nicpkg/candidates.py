@@ -2,8 +2,8 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any, NamedTuple, Self
+from functools import cached_property, partial
+from typing import Any, Self
 
 import numpy as np
 
@@ -26,7 +26,8 @@ FEW = 5  # so many doubted rows or groups are refitted one by one, at the cost o
 ROUGH = 100, 1e-5
 
 
-class Terms(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Terms:
     """What all candidates share. The `folds` are the user's if they were `given`."""
 
     data: Data
@@ -37,6 +38,11 @@ class Terms(NamedTuple):
     restarts: int | None
     n_jobs: int | None
     progress: bool
+
+    @cached_property
+    def tested(self) -> np.ndarray:
+        """The rows that the folds test. A splitter of the user's need not test them all."""
+        return np.unique(np.concatenate([test for _, test in self.folds]))
 
 
 @dataclass(frozen=True, eq=False)

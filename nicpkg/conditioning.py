@@ -54,8 +54,8 @@ def coordinates(point: Point, raw: Derivatives) -> Coordinates:
         for whole, part in zip(_fields(local), found, strict=True):
             whole[i] = part
         idle[i] = diagonal(np.arange(m) >= rank[i])
-    still = diagonal(np.arange(m) >= np.where(moving < rank, moving, m)[..., None])
-    linear = Factor(local.F + local.R + idle + still, scales(local))
+    bent = (moving[..., None] <= np.arange(m)) & (np.arange(m) < rank[..., None])
+    linear = Factor(local.F + local.R + idle + diagonal(bent), scales(local))
     return Coordinates(local, basis, idle, rank, rank - moving, linear)
 
 

@@ -37,9 +37,7 @@ def may_win(c: Candidate, terms: Terms) -> bool:
 
 
 def _standing(c: Candidate, terms: Terms) -> tuple[bool, bool, float]:
-    if terms.given:  # a splitter need not test every row
-        return c.entry.standing(np.unique(np.concatenate([test for _, test in terms.folds])))
-    return c.entry.standing(literal=terms.literal)
+    return c.entry.standing(terms.tested, literal=terms.literal and not terms.given)
 
 
 def _contenders(field: list[Candidate], terms: Terms) -> list[Candidate]:

@@ -25,7 +25,7 @@ def check_units(ranked: list[Candidate], terms: Terms, X: Any) -> None:
         return
     field = [_for_standard_targets(c, data) for c in decayed]
     standard = replace(data, X=(data.X - data.X.mean(axis=0)) / spread(data.X))
-    if may_win(rival := rank(field, terms._replace(data=standard))[0], terms):
+    if may_win(rival := rank(field, replace(terms, data=standard))[0], terms):
         gain = lead(best.entry.rows, rival.entry.rows, data.group)
         loss = np.nanmean(best.entry.rows)
         if gain.value > max(2 * gain.se, MATERIAL * abs(loss)):

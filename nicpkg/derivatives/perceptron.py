@@ -46,8 +46,8 @@ class Perceptron:
 
     def derive(self, s: Array, curved: bool) -> tuple[Jacobian, Array]:
         *sets, _, k = s.shape
-        last = self.x[-1], np.eye(k)[..., None] + np.zeros((*sets, 1, 1, 1))
         if self.phi or k > 1:
+            last = self.x[-1], np.eye(k)[..., None] + np.zeros((*sets, 1, 1, 1))
             jacobian = layered([*self._below(len(self.phi)), last])
         else:  # a linear model's Jacobian is its inputs
             jacobian = Jacobian(self.x[0][..., None, :, :])
